@@ -127,9 +127,14 @@ def _weigh(
     # The rows after a subtotal are data too, and show whether its size is unusual.
     nearby = [*range(len(numbers))[suspects.stop :][: 2 if below else 0], *near]
     listed: set[str] = set()
+    groups = [column[others.start : others.stop] for column in columns]
+    statistics = list(map(_statistics, groups))
     for i, row in zip(suspects, odd, strict=True):
         label = _words([row]) - _words(usual)
-        own, *beside = (_matches(c[i], c[others.start : others.stop], c[nearby]) for c in columns)
+        own, *beside = (
+            _matches(column[i], known, group, column[nearby])
+            for column, known, group in zip(columns, statistics, groups, strict=True)
+        )
         best = UNKNOWN, ""
         for name in own.keys() - listed:
             ratio = own[name] * SHARES.get(name, OTHER) * (NAMED if label & _words([[name]]) else 1)
@@ -162,10 +167,12 @@ def _statistics(data: Array) -> dict[str, float]:
     }
 
 
-def _matches(value: float, data: Array, near: Array) -> dict[str, float]:
+def _matches(
+    value: float, statistics: dict[str, float], data: Array, near: Array
+) -> dict[str, float]:
     """Return the statistics that a value matches, each with its likelihood ratio against chance."""
     ratios, unit = {}, _last_place(value)
-    for name, statistic in _statistics(data).items():
+    for name, statistic in statistics.items():
         width = 2 * STALE * abs(statistic) if name == "rough total" else unit
         if abs(value - statistic) <= width / 2 + math.ulp(value):
             units = list(map(_last_place, near))
