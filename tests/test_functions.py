@@ -111,7 +111,7 @@ def test_a_function_in_a_log_density(call):
         sign: compiled(symbols, derivatives(log_of(in_few_functions(sign / call)), symbols, 2))
         for sign in (3, -3)
     }
-    plain = compiled(symbols, [steady(in_few_functions(2 - 5 * call**2 + call))])
+    plain = compiled(symbols, [steady(in_few_functions(2 - 5 * call**2 + call**3))])
     for point in CALLS[call]:
         point = np.atleast_1d(point).astype(float)
         if (value := mpmath.re(exact(*map(mpmath.mpf, point)))) == 0:
@@ -122,7 +122,7 @@ def test_a_function_in_a_log_density(call):
         assert found[0] == pytest.approx(expected[0], rel=1e-10, abs=1e-10), point
         assert found[1:] == pytest.approx(expected[1:], rel=1e-5, abs=1e-7), point
         if 1e-100 < abs(value) < 1e100:
-            assert plain(*point)[0] == pytest.approx(float(2 - 5 * value**2 + value), 1e-9), point
+            assert plain(*point)[0] == pytest.approx(float(2 - 5 * value**2 + value**3), 1e-9)
 
 
 @pytest.mark.parametrize("call", STEPS, ids=str)

@@ -292,3 +292,11 @@ def test_zero_inflation():
         {"rate": expected, "p": 1 - data.mean() / expected}
     )
     assert model.fit(data[12:]).estimate == pytest.approx({"rate": data[12:].mean(), "p": 0})
+
+
+@pytest.mark.parametrize("outlier", [-900, 900])
+def test_a_squared_sum_of_exponentials_survives_a_gross_outlier(outlier):
+    tail = sp.exp(-(y - m) / s)
+    data = np.append(stats.logistic.rvs(size=3000, random_state=1), outlier)
+    fit = Model(tail / (s * (1 + tail) ** 2), y).fit(data)
+    assert [*fit.estimate.values()] == pytest.approx(stats.logistic.fit(data), abs=1e-6)

@@ -106,8 +106,8 @@ class Special(sp.Function):
 
 
 COMPUTED: dict[type, Callable[..., Array]] = {
-    Flat: lambda z: z,
-    Whole: lambda z: z,
+    Flat: np.positive,
+    Whole: np.positive,
     Exp: np.exp,
     Absolute: np.abs,
     Size: lambda z: np.abs(z) + TINY,
@@ -173,7 +173,6 @@ def bessel_i_ratio(v: sp.Expr, z: sp.Expr) -> sp.Expr:
 Sign = define("Sign", np.sign, Flat)
 Side = define("Side", lambda z: np.copysign(1, z), Flat)  # the sign, but never 0
 Largest = define("Largest", np.maximum, Flat)  # an exponent that is added and taken away again
-Reciprocal = define("Reciprocal", lambda z: np.divide(1, z))
 GammaSign = define("GammaSign", lambda z: np.where(scipy.gammasgn(z) < 0, -1.0, 1.0), Flat)
 BesselISign = define("BesselISign", special.bessel_i_sign, Flat)
 Sinc = define("Sinc", lambda z: np.sinc(z / np.pi))

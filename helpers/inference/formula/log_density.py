@@ -8,7 +8,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 import sympy as sp
 
-from helpers.inference.formula.compiling import compiled
+from helpers.inference.formula.compiling import compiled, compiled_sums
 from helpers.inference.formula.functions import Absolute, Size, Whole
 from helpers.inference.formula.logarithm import log_of
 from helpers.inference.numerics import EPSILON, Array, Evaluation, stacked
@@ -79,8 +79,8 @@ class Summation:
     """
 
     columns: list[Callable[..., list]]  # data -> one costly function of the data
-    fixed: Callable[..., list]  # data, columns -> the kernels without parameters
-    varying: Callable[..., list] | None  # parameters, data, columns -> the other kernels
+    fixed: Callable[..., list]  # data, columns, weights -> sums of kernels without parameters
+    varying: Callable[..., list] | None  # parameters, data, columns, weights -> the other sums
     combine: Callable[..., list]  # parameters, n, both kinds of sum -> rounding error, derivatives
 
 
@@ -116,7 +116,7 @@ class LogDensity:
         return [rounding_error(self.terms), *derivatives(self.expr, self.theta, order)]
 
     def _pointwise(self, order: int) -> Callable[..., list]:
-        return compiled([*self.theta, *self.data], self.results(order))
+        return compiled([*self.theta, *self.data], self.results(order), self.data)
 
     def _along(self, end: sp.Expr, order: int) -> Callable[..., list]:
         """Parameters, data, v -> the derivatives of log f at a share v of the way from `end` to x.
@@ -131,8 +131,9 @@ class LogDensity:
         n = sp.Symbol("_n", positive=True)
         sums: dict[sp.Expr, sp.Symbol] = {sp.S.One: n}
 
-        def summed(kernel: sp.Expr) -> sp.Symbol:
-            return sums.setdefault(kernel, sp.Symbol(f"_s{len(sums)}"))
+        def summed(term: sp.Expr) -> sp.Expr:
+            coefficient, kernel = term.as_independent(*self.data, as_Add=False)
+            return coefficient * sums.setdefault(kernel, sp.Symbol(f"_s{len(sums)}"))
 
         totals = [rounding_error(terms_of(self.expr, self.data), summed)] + [
             sp.Add(*(c * summed(k) for c, k in terms_of(derivative, self.data)))
@@ -149,7 +150,7 @@ class LogDensity:
         )
         return Summation(
             columns=[self._column(part) for part in columns],
-            fixed=compiled(inputs, fixed_kernels),
-            varying=compiled([*self.theta, *inputs], varying_kernels) if varying else None,
+            fixed=compiled_sums([], inputs, fixed_kernels),
+            varying=compiled_sums(self.theta, inputs, varying_kernels) if varying else None,
             combine=compiled([*self.theta, n, *map(summed, fixed + varying)], totals),
         )

@@ -52,6 +52,11 @@ def as_exponential(term: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     return sp.Mul(*tame), sp.Add(*map(exponent_of, explosive))
 
 
+def is_never_negative(expr: sp.Expr) -> bool:
+    terms = map(as_exponential, sp.Add.make_args(expr))
+    return bool(expr.is_nonnegative) or all(factor.is_nonnegative for factor, _ in terms)
+
+
 def as_expm1(total: sp.Expr) -> sp.Expr | None:
     """Recognise c * (exp(e) - 1), whose terms cancel where e is near 0."""
     if total.is_Add and len(total.args) == 2:
@@ -115,7 +120,7 @@ def log_of(expr: sp.Expr) -> sp.Expr:
     if expr.func is sp.Piecewise:
         return sp.Piecewise(*((log_of(piece), where) for piece, where in expr.args))
     if expr.is_Pow:
-        unsigned = expr.exp.is_even and not (expr.base.is_nonnegative or is_explosive(expr.base))
+        unsigned = expr.exp.is_even and not is_never_negative(expr.base)
         return steady(expr.exp) * log_of(sp.Abs(expr.base) if unsigned else expr.base)
     if expr.is_Mul:
         # Two negative factors make a positive one, so those of unknown sign stay together.

@@ -34,7 +34,7 @@ def is_extreme(logarithm: Array) -> Array:
     return ~(np.abs(logarithm) < LOG_RANGE)
 
 
-def polygamma(order: int, z: Array) -> Array:
+def polygamma(order: float, z: Array) -> Array:
     """At order 1, ten times faster than SciPy's: shift z by 6, then use the asymptotic series."""
     if order != 1 or np.any(z <= 0):
         return special.polygamma(order, z) if order else special.psi(z)
@@ -128,6 +128,6 @@ def bessel_y(v: Array, z: Array) -> Array:
     return special.yv(np.where(np.abs(v) < HIGHEST_ORDER, v, np.nan), z)
 
 
-def lambert_w(z: Array, branch: int = 0) -> Array:
-    w = special.lambertw(z, branch, tol=1e-15)
+def lambert_w(z: Array, branch: float = 0) -> Array:
+    w = special.lambertw(z, int(branch), tol=1e-15)
     return np.where(w.imag == 0, w.real, np.nan)

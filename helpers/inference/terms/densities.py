@@ -1,7 +1,6 @@
 """Σ w log f(x), and its derivatives."""
 
 from collections.abc import Callable
-from itertools import product
 
 import numpy as np
 
@@ -9,8 +8,6 @@ from helpers.inference.formula.family import Family
 from helpers.inference.formula.log_density import Summation
 from helpers.inference.numerics import BLOCK, Array, Evaluation, spans, stacked
 from helpers.inference.sample import tallied
-
-ONES = np.ones(BLOCK)  # a product with these adds up short rows faster than `sum` does
 
 
 class LogDensities:
@@ -47,22 +44,26 @@ class LogDensities:
         count, width = columns[0].shape
         sizes = np.full(count, width) if self.weights is None else self.weights.sum(axis=1)
         sums = self._sums(summation.fixed, np.empty((0, count)), np.arange(count), columns)
-        return columns, np.vstack([sizes, sums])
+        return columns, np.array([sizes, *sums], dtype=float)
 
     def _sums(self, kernels: Callable, theta: Array, rows: Array, columns: list[Array]) -> Array:
         """Sum each kernel over the observations, a block at a time."""
-        sums, width = np.empty(0), columns[0].shape[1]
-        for points, entries in product(spans(len(rows), BLOCK // width), spans(width, BLOCK)):
-            block = rows[points] if len(columns[0]) > 1 else slice(None), entries
-            values = kernels(*theta[:, points, None], *(column[block] for column in columns))
-            if sums.ndim == 1:
-                sums = np.zeros((len(values), len(rows)))
-            weights = None if self.weights is None else self.weights[block]
-            for total, value in zip(sums[:, points], values, strict=True):
-                total += (
-                    value @ ONES[: value.shape[1]] if weights is None else np.vecdot(value, weights)
+        (count, width), sums = columns[0].shape, []
+        for points in spans(len(rows), BLOCK // width) or [slice(0)]:
+            parameters, total = theta[:, points, None], 0
+            for entries in spans(width, BLOCK):
+                block = (
+                    values if values is None else picked(values[:, entries], rows[points])
+                    for values in (*columns, self.weights)
                 )
-        return sums
+                total = total + np.array(kernels(*parameters, *block))
+            sums.append(total)
+        return np.concatenate(sums, axis=-1)
+
+
+def picked(values: Array, rows: Array) -> Array:
+    """A single row broadcasts as it is."""
+    return values if len(values) == 1 else values.take(rows, axis=0)
 
 
 def without_unused(columns: list[Array], weights: Array | None) -> tuple[list[Array], Array | None]:
