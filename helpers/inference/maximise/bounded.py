@@ -26,7 +26,7 @@ def bounded_newton(
     held = (arriving | held.reshape(len(start), -1))[:, cases]
     on_bound = bounded_newton(likelihood, start, rows[cases], held, steps)
     on_bound.demote(on_bound.found, Status.BOUND)
-    no_lower = on_bound.found & (on_bound.value + on_bound.noise >= result.value[cases] - 1e-9)
+    no_lower = on_bound.found & (on_bound.value + on_bound.noise >= result.value[cases] - NO_GAIN)
     accepted = no_lower & ~is_indifferent(likelihood, on_bound, rows[cases], arriving[:, cases])
     result[cases[accepted]] = on_bound[accepted]
     return result

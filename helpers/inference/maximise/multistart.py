@@ -1,5 +1,6 @@
 """Climb from many starts, and judge what the climbs say about the highest peak."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -18,7 +19,7 @@ FEWEST_STARTS, MOST_STARTS = 10, 40  # between these, three times the square of 
 COSTLY_SAMPLE = 20_000  # values; a sample with ranges is costly at any size
 SHORTLIST = 4  # peaks of a rough copy that are climbed on a costly sample; more among frequencies
 STARTS_IF_RUGGED, STARTS_AT_EACH_FREQUENCY = 200, 3
-ROWS_AT_A_TIME = 1024, 128, 32  # for 1, 2 and more parameters, which have more starts to rank
+ROWS_AT_A_TIME, CLIMBS_AT_A_TIME = 256, 10_000
 CONTEST = 5.0  # a peak this near the highest might be the highest in a similar sample
 FEWEST_LONE_PEAKS = 5  # peaks that only one climb reached; fewer are no sign of a rugged surface
 
@@ -86,8 +87,8 @@ def climbs(
 ) -> Iterator[tuple[slice, Maximum]]:
     """Yield some of the rows at a time, and their climbs: row by row, the best of each first."""
     family = likelihood.family
-    at_a_time = ROWS_AT_A_TIME[min(len(searched_parameters(family)), len(ROWS_AT_A_TIME)) - 1]
-    for part in spans(len(rows), at_a_time):
+    starts_a_row = tries * math.prod(map(len, grids.values()))
+    for part in spans(len(rows), min(ROWS_AT_A_TIME, CLIMBS_AT_A_TIME // starts_a_row)):
         starts = starting_points(family, likelihood.data(rows[part]), given[:, part], tries)
         starts = across_grids(starts, grids)
         if likelihood.sample.x.shape[1] > COSTLY_SAMPLE or likelihood.sample.has_ranges:

@@ -18,6 +18,7 @@ FORESEEN_CHANGE = 1e-5  # in the curvature, and so about the relative error of a
 NO_GAIN = 1e-7  # in the log-likelihood
 NOTICEABLE = 0.01  # a change in the log-likelihood that is never put down to rounding
 IDLE_STEPS = 4  # more steps in a row than this that gain nothing mean a plateau or a ridge
+GEOMETRIC = 0.02  # gains that shrink by e to within this share are taken to go on so
 BACKTRACK = 4  # a step that fails is shortened by this factor
 SHORTEST, SHORTEST_AT_EDGE = 1e-9, 1e-3  # shares of a step; an edge is not worth creeping up to
 
@@ -79,6 +80,12 @@ class Point(Batch):
             last_step |= (foreseen < FORESEEN_CHANGE) & (self.decrement < NOTICEABLE)
         return last_step & (change < STEADY_CURVATURE)
 
+    def nears_plateau(self, previous: "Point") -> Array:
+        """On L - exp(-u) each step divides the decrement by e, and L is one decrement higher."""
+        deviation = abs(self.decrement - previous.decrement / np.e)
+        is_geometric = deviation < np.minimum(GEOMETRIC * self.decrement, NO_GAIN)
+        return is_geometric & (self.decrement < NOTICEABLE)
+
     def promises_nothing(self) -> Array:
         return self.decrement < NO_GAIN + np.minimum(30 * self.noise, NOTICEABLE)
 
@@ -101,6 +108,7 @@ class Climb(Batch):
     share: Array  # of Newton's step, taken to reach the trial
     heading: Array
     idle: Array  # how many steps in a row have gained nothing
+    levelling: Array  # how many in a row have shown the height of a plateau ahead
     at_peak: Array
 
     @classmethod
@@ -116,13 +124,16 @@ class Climb(Batch):
             share=zero + 1,
             heading=no_step,
             idle=zero,
+            levelling=zero,
             at_peak=zero > 0,
         )
 
     def move_on(self, point: Point, likelihood: Likelihood) -> None:
         """Step on from the point if it is an improvement, and otherwise try a shorter step."""
         better = point.improves_on(self.best)
-        self.at_peak = better & (self.share == 1) & point.is_peak(self.best, likelihood.n)
+        whole_step = better & (self.share == 1)
+        self.at_peak = whole_step & point.is_peak(self.best, likelihood.n)
+        self.levelling = (self.levelling + 1) * (whole_step & point.nears_plateau(self.best))
         speeding_up = better & (point.decrement > 1.5 * self.best.decrement)
         self.best = best = point.where(better, self.best)
         self.heading = np.where(self.idle == 0, best.step, self.heading)  # later ones are rounding
@@ -132,18 +143,23 @@ class Climb(Batch):
         share = self.share * best.safe_share(bounds, likelihood.n)
         self.trial = bounds.move(best.theta, share * best.step)
 
+    @property
+    def is_flat(self) -> Array:
+        return (self.idle > IDLE_STEPS) | (self.levelling > 1)
+
     def finished(self, likelihood: Likelihood) -> Array:
         shortest = SHORTEST_AT_EDGE if likelihood.family.corners.margins else SHORTEST
         stuck = (self.share < shortest) | (self.best.value == -np.inf)
-        return self.at_peak | (self.idle > IDLE_STEPS) | stuck
+        return self.at_peak | self.is_flat | stuck
 
     def outcome(self, here: Evaluation) -> Maximum:
         best = self.best
-        status = np.where((self.idle > IDLE_STEPS) & (best.noise < 1), Status.FLAT, Status.RISING)
+        to_plateau = np.where(self.levelling > 1, best.decrement, 0)
+        status = np.where(self.is_flat & (best.noise < 1), Status.FLAT, Status.RISING)
         status = np.where(best.value == -np.inf, Status.IMPOSSIBLE, status)
         return Maximum(
             theta=np.where(self.at_peak, self.trial, best.theta),
-            value=np.where(self.at_peak, best.value + best.decrement / 2, best.value),
+            value=best.value + np.where(self.at_peak, best.decrement / 2, to_plateau),
             noise=best.noise,
             gradient=here.gradient,
             hessian=here.hessian,

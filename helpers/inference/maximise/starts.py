@@ -19,6 +19,7 @@ from helpers.inference.sample import Sample
 VALUES_PER_PARAMETER = 12  # of the sample, on which the starts are ranked
 MOST_COMBINATIONS = 10_000
 SURVIVORS, SWEEPS = 40, 2  # when there are more, the best are improved a parameter at a time
+FIRST_ROWS, PROMISING = 4, 200  # of many rows, a few rank all; the rest rank their best
 NARROW = 1 / 30  # of a covariate's spread
 OFF_CORNER = 1 / 97  # of the spread, so that no start sits on an observation
 
@@ -101,15 +102,20 @@ def candidates(family: Family, sample: Sample, x: Summary, j: int) -> Array:
     return np.maximum(values, family.bounds.inner_low[j])
 
 
-def likeliest(likelihood: Likelihood, points: Array, keep: int) -> Array:
-    """Keep the best of each row's points, shape (p, rows, points), and a few more for variety."""
+def ranked(likelihood: Likelihood, points: Array) -> Array:
+    """Order each row's points, shape (p, rows, points), the likeliest first and repeats last."""
     p, count, each = points.shape
     here = likelihood(points.reshape(p, -1), np.repeat(np.arange(count), each), 0)
     depth = np.where(np.isfinite(here.value), 100 * here.noise - here.value, np.inf)
     rows, order = np.arange(count)[:, None], np.argsort(depth.reshape(count, each), kind="stable")
     repeated = np.diff(depth.reshape(count, each)[rows, order], prepend=-np.inf) == 0
-    order = order[rows, np.argsort(repeated, kind="stable")]
-    return points[:, rows, order[:, varied_ranks(keep, each)]]
+    return order[rows, np.argsort(repeated, kind="stable")]
+
+
+def likeliest(likelihood: Likelihood, points: Array, keep: int) -> Array:
+    """Keep the best of each row's points, and a few more for variety."""
+    kept = ranked(likelihood, points)[:, varied_ranks(keep, points.shape[2])]
+    return np.take_along_axis(points, kept[None], axis=2)
 
 
 def varied_ranks(keep: int, available: int) -> Array:
@@ -134,15 +140,19 @@ def starting_points(family: Family, sample: Sample, given: Array, keep: int) -> 
         for j, known in enumerate(given)
     ]
     sizes = [values.shape[1] for values in options]
-    if math.prod(sizes) <= MOST_COMBINATIONS:
+    is_exhaustive = math.prod(sizes) <= MOST_COMBINATIONS
+    if is_exhaustive:
         choices = np.zeros((len(sizes), math.prod(sizes)), dtype=int)
         choices[searched] = np.indices([sizes[j] for j in searched]).reshape(len(searched), -1)
-        return likeliest(likelihood, chosen(options, choices), keep)
+    else:
+        choices = np.random.default_rng(0).integers(sizes, size=(MOST_COMBINATIONS, len(sizes))).T
+        choices[:, 0] = 0
+    if len(sketch.x) > 2 * FIRST_ROWS and choices.shape[1] > FIRST_ROWS * PROMISING:
+        order = ranked(likelihood, chosen([values[:FIRST_ROWS] for values in options], choices))
+        choices = choices[:, np.unique(order[:, : max(PROMISING, 5 * keep)])]
 
-    choices = np.random.default_rng(0).integers(sizes, size=(MOST_COMBINATIONS, len(sizes))).T
-    choices[:, 0] = 0
     points = chosen(options, choices)
-    for j in SWEEPS * searched:
+    for j in [] if is_exhaustive else SWEEPS * searched:
         survivors = likeliest(likelihood, points, SURVIVORS)
         varied = np.repeat(survivors, sizes[j], axis=2)
         varied[j] = np.tile(options[j], survivors.shape[2])

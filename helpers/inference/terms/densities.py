@@ -48,7 +48,7 @@ class LogDensities:
 
     def _sums(self, kernels: Callable, theta: Array, rows: Array, columns: list[Array]) -> Array:
         """Sum each kernel over the observations, a block at a time."""
-        (count, width), sums = columns[0].shape, []
+        width, sums = columns[0].shape[1], []
         for points in spans(len(rows), BLOCK // width) or [slice(0)]:
             parameters, total = theta[:, points, None], 0
             for entries in spans(width, BLOCK):
