@@ -5,11 +5,16 @@ import numpy as np
 from helpers.inference.likelihood import Likelihood
 from helpers.inference.maximise.bounded import bounded_newton
 from helpers.inference.maximise.maximum import Maximum, Status
-from helpers.inference.maximise.nonsmooth import best_nearby_corner, find_corner, inside_support
-from helpers.inference.numerics import Array
+from helpers.inference.maximise.nonsmooth import (
+    NEIGHBOURS,
+    NEIGHBOURS_AT_A_JUMP,
+    best_nearby_corner,
+    find_corner,
+    inside_support,
+)
+from helpers.inference.numerics import Array, equal_columns
 
 STEPS_AMONG_CORNERS, STEPS_NEAR_AN_EDGE = 15, 100  # before Newton's method is taken to be stuck
-NEIGHBOURS, NEIGHBOURS_AT_A_JUMP = 20, 200  # corners to look past; jumps leave more ragged heights
 STEPS_ON_A_RIDGE = 3000
 HIGHER = 1e-6
 
@@ -20,12 +25,26 @@ def local_maximum(likelihood: Likelihood, start: Array, rows: Array, held: Array
     if not (corners.nonsmooth & ~held).any():
         return bounded_newton(likelihood, start, rows, held)
     result = nonsmooth_maximum(likelihood, start, rows, held)
-    todo = np.flatnonzero(result.converged) if corners.kinks else np.empty(0, int)
+    if corners.kinks and (cases := np.flatnonzero(result.converged)).size:
+        # Many starts end on one corner, and only one of them need look further.
+        theta = result.theta[:, cases]
+        place = np.where(held[:, None], theta, theta.astype(np.float32))
+        order, firsts = equal_columns(np.vstack([place, result.value[cases].round(6), rows[cases]]))
+        leaders = cases[order[firsts]]
+        highest = highest_corner(likelihood, result[leaders], rows[leaders], held)
+        result[cases[order]] = highest[np.searchsorted(firsts, range(len(order)), "right") - 1]
+    return result
+
+
+def highest_corner(likelihood: Likelihood, result: Maximum, rows: Array, held: Array) -> Maximum:
+    """Move to a higher corner nearby, and climb from that, until there is none."""
+    todo = np.arange(len(rows))
     while todo.size:
         neighbours = NEIGHBOURS_AT_A_JUMP if Status.EDGE in result.status[todo] else NEIGHBOURS
         rivals = best_nearby_corner(likelihood, result[todo], rows[todo], held, neighbours)
         promising = rivals.merit > result.merit[todo] + HIGHER
-        todo = todo[promising]
+        if (todo := todo[promising]).size == 0:
+            break
         rivals = nonsmooth_maximum(likelihood, rivals.theta[:, promising], rows[todo], held)
         higher = rivals.merit > result.merit[todo] + HIGHER
         todo = todo[higher]

@@ -18,7 +18,7 @@ from helpers.inference.numerics import Array, inverse, progress, spans
 from helpers.inference.sample import Sample
 
 CHUNK = 2**19  # values fitted at a time, which bounds the working memory
-CHUNK_AMONG_CORNERS = 2**14  # where each sample is tried at dozens of corners at once
+CHUNK_AMONG_CORNERS = 2**16  # where each sample is tried at dozens of corners at once
 PILOT_SIZE, PILOT_POOL = 1000, 100_000  # the pilot's values are chosen from at most so many
 FEWEST_PILOT_ROWS = 4
 PILOT_EFFORT = 6000  # rows times n²: small samples often have rival peaks, and are cheap to search
