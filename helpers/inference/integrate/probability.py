@@ -29,13 +29,14 @@ from helpers.inference.numerics import (
     outer_triangle,
     spans,
     stacked,
+    upper_triangle,
 )
 from helpers.inference.sample import Range
 
 ACCURATE = 1e-6  # for a rule with half the nodes; the full rule has twice the digits
 CONVERGING = 0.01  # an error below this is squared by doubling the nodes
-GAUSS_NODES = (6, 16)
-AT_A_TIME = 10_000  # nodes, so that they stay in the processor's cache
+GAUSS_NODES = (12, 24)
+AT_A_TIME = 50_000  # nodes, so that they stay in the processor's cache
 FINENESS = (8, 32, 256)  # nodes in each unit of the rule's own coordinate
 NEGLIGIBLE = 1e-30  # a node with less of the mass may have derivatives that overflow
 LADDER = 8.0 ** np.arange(-16, 15)  # the scales tried, relative to the size of the starting point
@@ -89,8 +90,10 @@ def best_of_rules(family: Family, cases: Integrals, order: int, normalised: bool
         todo = np.flatnonzero(suitable & (result.noise > ACCURATE))
         for span in spans(len(todo), AT_A_TIME // nodes):
             found = rule(family, cases[todo[span]], order)
-            better = found.noise < result.noise[todo[span]]
-            result.parts[:, todo[span][better]] = found.parts[:, better]
+            better = np.flatnonzero(found.noise < result.noise[todo[span]])
+            improved = todo[span][better]
+            for part, values in zip(result.parts, found.parts.take(better, axis=1), strict=True):
+                part[improved] = values
 
     # Across a corner, a rule can agree with its coarse twin and still be wrong.
     suitable, breaks = unknown.copy(), family.corners.breaks(*cases.theta, *cases.covariates)
@@ -137,8 +140,11 @@ def complement(family: Family, cases: Integrals, order: int) -> Evaluation:
 
 
 def narrow_range(family: Family, cases: Integrals, order: int, nodes: int) -> Evaluation:
-    rule = gauss(cases.high - cases.low, nodes)
-    return weighted_mean(log_density_at(family, cases, cases.low + rule.distance, order), rule)
+    length, (places, weights, coarse) = cases.high - cases.low, gauss(nodes)
+    values = log_density_at(family, cases, cases.low + length * places[:, None], order)
+    mean = weighted_mean(values, weights[:, None], coarse[:, None])
+    mean.value[:] += np.log(length)
+    return mean
 
 
 def outwards(family: Family, cases: Integrals, order: int, side: int, fineness: int) -> Evaluation:
@@ -166,7 +172,7 @@ def outwards(family: Family, cases: Integrals, order: int, side: int, fineness: 
         along = family.log_density.along(family.ends[far_end], order)
         results = along(*cases.theta, start, *cases.covariates, rule.remaining / length)
         values.derivatives[..., moves] = stacked(results, x.shape)[..., moves]
-    return weighted_mean(values, rule)
+    return weighted_mean(values, rule.weights, rule.coarse)
 
 
 def scale_of_tail(family: Family, cases: Integrals, start: Array, side: int, room: Array) -> Array:
@@ -184,7 +190,7 @@ def log_density_at(family: Family, cases: Integrals, x: Array, order: int) -> Ev
     return values
 
 
-def weighted_mean(values: Evaluation, rule: Rule) -> Evaluation:
+def weighted_mean(values: Evaluation, weights: Array, coarse: Array) -> Evaluation:
     """Add up a rule, and return the logarithm of the total with its derivatives."""
 
     def over_nodes(terms: Array, weights: Array) -> Array:
@@ -192,15 +198,18 @@ def weighted_mean(values: Evaluation, rule: Rule) -> Evaluation:
 
     largest = values.value.max(axis=0)
     heights = np.exp(values.value - largest)
-    total = over_nodes(heights, rule.weights)
-    error = abs(over_nodes(heights, rule.coarse) / total - 1)
+    shares = heights * weights
+    total = shares.sum(axis=0)
     mean = Evaluation(np.empty((len(values.parts), len(total))), values.p)
-    mean.noise[:], mean.value[:] = error, largest + np.log(total)
+    mean.noise[:] = abs(over_nodes(heights, coarse) / total - 1)
+    mean.value[:] = largest + np.log(total)
     if len(values.derivatives):
-        shares = heights * rule.weights / total
-        np.copyto(values.derivatives, 0, where=~(abs(shares) > NEGLIGIBLE))
+        shares /= total
+        if (is_negligible := ~(abs(shares) > NEGLIGIBLE)).any():
+            np.copyto(values.derivatives, 0, where=is_negligible)
         mean.derivatives[:] = over_nodes(values.derivatives, shares)
     if len(values.triangle):
         deviations = values.gradient - mean.gradient[:, None]
-        mean.triangle[:] += over_nodes(outer_triangle(deviations), shares)
+        covariance = np.einsum("inc,jnc->ijc", deviations * shares, deviations)
+        mean.triangle[:] += covariance[upper_triangle(values.p)]
     return mean

@@ -4,7 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.polynomial.legendre import leggauss
+from numpy.polynomial.legendre import leggauss, legval
 
 from helpers.inference.numerics import Array
 
@@ -19,20 +19,15 @@ class Rule(NamedTuple):
     coarse: Array  # the weights of a rule with about half the digits, which shows the error
 
 
-def gauss(length: Array, nodes: int) -> Rule:
-    """Gauss's rule, checked by the one with half as many nodes: enough for a narrow range."""
-    return Rule(*(length * part[:, None] for part in gauss_on_unit_range(nodes)))
-
-
 @cache
-def gauss_on_unit_range(nodes: int) -> Rule:
-    (fine, weights), (coarse, coarse_weights) = leggauss(nodes), leggauss(nodes // 2)
-    return Rule(
-        distance=(1 + np.append(fine, coarse)) / 2,
-        remaining=(1 - np.append(fine, coarse)) / 2,
-        weights=np.append(weights, 0 * coarse) / 2,
-        coarse=np.append(0 * fine, coarse_weights) / 2,
-    )
+def gauss(nodes: int) -> tuple[Array, Array, Array]:
+    """Return Gauss's nodes and weights for (0, 1), and coarse weights that show the error.
+
+    Those add the integrand's two highest Legendre terms, which a rule half as fine would miss.
+    """
+    places, weights = leggauss(nodes)
+    highest_terms = legval(places, np.arange(nodes) >= nodes - 2)
+    return (1 + places) / 2, weights / 2, weights / 2 * (1 + np.sqrt(nodes) * highest_terms)
 
 
 def double_exponential(scale: Array, length: Array, fineness: int) -> Rule:

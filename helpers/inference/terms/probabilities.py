@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from helpers.inference.formula.family import Family
-from helpers.inference.integrate.probability import log_probability
-from helpers.inference.numerics import EPSILON, Array, Batch, Evaluation, equal_columns
+from helpers.inference.integrate.tails import log_probability_of_nested
+from helpers.inference.numerics import DOWN, EPSILON, UP, Array, Batch, Evaluation, equal_columns
 from helpers.inference.sample import Range
 from helpers.inference.terms.interpolation import NODES, interpolation_rule
 
@@ -25,13 +25,23 @@ class Ranges(Batch):
     covariates: Array
     weight: Array
     weight_error: Array  # for interpolation nodes, the weights that give the sum's error
+    nested: Array  # whether it is a tail that holds the range before it
+
+    @property
+    def side(self) -> Array:
+        """UP for an upper tail, DOWN for a lower one, and 0 for any other range."""
+        return UP * (self.high == np.inf) + DOWN * (self.low == -np.inf)
 
     def merged(self) -> "Ranges":
-        """Add up the weights of equal ranges."""
-        order, firsts = equal_columns(np.array([*self.covariates, self.high, self.low, self.row]))
+        """Add up the weights of equal ranges, and line up the tails from the smallest."""
+        keys = np.array([self.high, -self.low, self.side, *self.covariates, self.row])
+        order, firsts = equal_columns(keys)
         distinct = self[order[firsts]]
         distinct.weight = np.add.reduceat(self.weight[order], firsts)
         distinct.weight_error = np.add.reduceat(self.weight_error[order], firsts)
+
+        kind = keys[2:, order[firsts]]
+        distinct.nested = (kind[0] != 0) & (np.diff(kind, prepend=np.nan) == 0).all(axis=0)
         return distinct
 
     def of_rows(self, rows: Array) -> tuple[Array, "Ranges"]:
@@ -47,14 +57,18 @@ class LogProbabilities:
     ) -> None:
         weights = np.broadcast_to(weights, ends.low.shape)
         used = np.flatnonzero(weights != 0)
+        low, high = ends.low.take(used), ends.high.take(used)
+        columns = np.reshape([c.take(used) for c in covariates], (len(covariates), len(used)))
+        floor, ceiling = family.fixed_support(columns)
         self.family = family
         self._given = Ranges(
             row=used // weights.shape[1],
-            low=ends.low.take(used),
-            high=ends.high.take(used),
-            covariates=np.reshape([c.take(used) for c in covariates], (len(covariates), len(used))),
+            low=np.where(low > floor - family.discrete, low, -np.inf),
+            high=np.where(high < ceiling, high, np.inf),
+            covariates=columns,
             weight=weights.take(used),
             weight_error=np.zeros(len(used)),
+            nested=np.zeros(len(used), dtype=bool),
         )
 
     def __call__(self, theta: Array, rows: Array, order: int) -> Evaluation:
@@ -70,12 +84,16 @@ class LogProbabilities:
     ) -> tuple[Evaluation, Array]:
         points, ranges = ranges.of_rows(rows)
         ends = Range(ranges.low, ranges.high)
-        each = log_probability(self.family, theta[:, points], ends, ranges.covariates, order)
+        each = log_probability_of_nested(
+            self.family, theta[:, points], ends, ranges.covariates, ranges.nested, order
+        )
         each.noise[:] += EPSILON * abs(each.value)
-        each.noise[:] *= np.sign(ranges.weight)  # errors never cancel
-        sums = [np.bincount(points, part * ranges.weight, len(rows)) for part in each.parts]
         errors = np.where(ranges.weight_error == 0, 0, each.value * ranges.weight_error)
-        total = Evaluation(np.array(sums, dtype=float), len(theta))
+        each.parts *= ranges.weight
+        each.noise[:] = abs(each.noise)  # errors never cancel
+        total = Evaluation.zeros(len(theta), order, len(rows))
+        firsts = np.flatnonzero(np.diff(points, prepend=-1))
+        total.parts[:, points[firsts]] = np.add.reduceat(each.parts, firsts, axis=1)
         return total, abs(np.bincount(points, errors, len(rows)))
 
     @cached_property
@@ -90,8 +108,7 @@ class LogProbabilities:
             return self._distinct
         low, high = family.fixed_support([])
         kept, nodes = np.ones(len(given.row), dtype=bool), []
-        above, below = given.low > low, given.high < high
-        for end, is_tail in ("low", above & ~below), ("high", below & ~above):
+        for end, is_tail in ("low", given.side == UP), ("high", given.side == DOWN):
             for row in np.flatnonzero(np.bincount(given.row[is_tail]) > NODES):
                 tails = np.arange(*np.searchsorted(given.row, [row, row + 1]))
                 tails = tails[is_tail[tails]]
