@@ -115,7 +115,7 @@ def equal_columns(keys: Array) -> tuple[Array, Array]:
     """Return the order that sorts the columns, and where in it each run of equal ones begins."""
     weightiest = next((key for key in keys[::-1] if (key != key[:1]).any()), keys[0])
     order = np.argsort(weightiest)  # far quicker, and enough if no two are equal
-    if (np.diff(weightiest[order]) > 0).all():
+    if (weightiest[order[1:]] > weightiest[order[:-1]]).all():
         return order, np.arange(len(order))
     order = np.lexsort(keys)
     differs = (keys[:, order[1:]] != keys[:, order[:-1]]).any(axis=0)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -110,6 +110,11 @@ class LogDensity:
         """Evaluate log f at each observation. The parameters and the columns broadcast together."""
         shape = np.broadcast_shapes(theta.shape[1:], *map(np.shape, columns))
         return Evaluation(stacked(self.pointwise(order)(*theta, *columns), shape), len(theta))
+
+    @cached_property
+    def alone(self) -> Callable[..., list]:
+        """Parameters, data -> log f, without its rounding error."""
+        return compiled([*self.theta, *self.data], [self.expr], self.data)
 
     def results(self, order: int) -> list[sp.Expr]:
         """List the rounding error of log f(x), then log f(x) and its derivatives."""

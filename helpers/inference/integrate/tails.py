@@ -1,4 +1,4 @@
-"""Nested tails. Each is the next smaller one and the gap between them, which is easy to integrate."""
+"""Nested tails. Each is the next smaller one plus a gap, which is easy to integrate."""
 
 import numpy as np
 

@@ -11,10 +11,12 @@ from helpers.inference.integrate.probability import log_probability
 from helpers.inference.intervals.bootstrap import resamples_of
 from helpers.inference.maximise.maximum import Maximum
 from helpers.inference.maximise.samples import maximise
-from helpers.inference.numerics import Array, Seed, spans
+from helpers.inference.numerics import BLOCK, Array, Seed, spans
 from helpers.inference.sample import Range, Sample, tallied
 
-AT_A_TIME = 50_000  # values, so that they stay in the processor's cache
+# Simpson's rule serves in a resample where the density changes by less than this share across a
+# gap, and bends by less than its square. The error in A² is too small for a p-value to show.
+SLIGHT_CHANGE = 0.25
 
 
 class GoodnessOfFit(NamedTuple):
@@ -27,17 +29,20 @@ class GoodnessOfFit(NamedTuple):
 def goodness_of_fit(
     family: Family, sample: Sample, top: Maximum, resamples: int, rng: Seed
 ) -> GoodnessOfFit:
-    distance = deviance if family.discrete else anderson_darling
     x = sample.x if sample.counts is None else sample.x.repeat(sample.counts[0].astype(int), axis=1)
-    (observed,) = distance(family, x, top)
+    x = np.sort(x)
+    (observed,) = deviance(x, top) if family.discrete else anderson_darling(family, x, top, 0)
     # The data had an estimate, so they are compared with the resamples that have one.
     simulated: list[float] = []
     for draws in resamples_of(family, top.theta, x.shape[1], resamples, rng):
         draws = draws if family.discrete else tied_like(x, draws)
         refit = maximise(family, Sample(draws), top.theta).best
-        found = np.flatnonzero(refit.found)
-        for span in spans(len(found), AT_A_TIME // x.shape[1]):
-            simulated.extend(distance(family, draws[found[span]], refit[found[span]]))
+        draws, refit = draws[refit.found], refit[refit.found]
+        simulated.extend(
+            deviance(draws, refit)
+            if family.discrete
+            else anderson_darling(family, draws, refit, SLIGHT_CHANGE)
+        )
     if len(simulated) < resamples / 2 or np.isnan([observed, *simulated]).any():
         raise EstimationError(
             "Too many samples from this fit cannot be fitted for it to be tested."
@@ -47,27 +52,53 @@ def goodness_of_fit(
 
 
 def tied_like(x: Array, draws: Array) -> Array:
-    """Tie the draws at the ranks where the data are tied, so that rounding is no misfit."""
-    _, firsts, counts = np.unique(np.sort(x), return_index=True, return_counts=True)
-    return (np.add.reduceat(np.sort(draws), firsts, axis=1) / counts).repeat(counts, axis=1)
+    """Sort the draws, and tie them where the data are tied, so that rounding is no misfit."""
+    draws.sort()
+    _, firsts, counts = np.unique(x, return_index=True, return_counts=True)
+    if counts.max() == 1:
+        return draws
+    return (np.add.reduceat(draws, firsts, axis=1) / counts).repeat(counts, axis=1)
 
 
-def deviance(family: Family, x: Array, fit: Maximum) -> Array:
+def deviance(x: Array, fit: Maximum) -> Array:
     """G² = 2 Σ observed × log(observed / expected), over the distinct values."""
     _, counts = tallied(x)
     return 2 * (xlogy(counts, counts / x.shape[1]).sum(axis=1) - fit.value)
 
 
-def anderson_darling(family: Family, x: Array, fit: Maximum) -> Array:
-    """A² = -n - Σ (2i - 1) [log F(xᵢ) + log(1 - F(xₙ₊₁₋ᵢ))] / n, over the sorted values."""
-    count, n = x.shape
-    edges = np.pad(np.sort(x), ((0, 0), (1, 1)), constant_values=(-np.inf, np.inf))
-    gaps = Range(edges[:, :-1].ravel(), edges[:, 1:].ravel())
-    theta = fit.theta.repeat(n + 1, axis=1)
-    masses = np.exp(log_probability(family, theta, gaps, theta[:0], 0).value).reshape(count, -1)
-    below, above = masses[:, :-1].cumsum(axis=1), masses[:, :0:-1].cumsum(axis=1)
-    if family.corners.margins:
-        # The estimate may put an edge on an observation, which would make A² infinite.
-        below, above = (np.where(tail < 1e-12, 1 / (2 * n), tail) for tail in (below, above))
-    logs = np.log(below * above)
-    return -n - logs @ (2 * np.arange(1, n + 1) - 1) / n
+def anderson_darling(family: Family, x: Array, fit: Maximum, change: float) -> Array:
+    """A² = -n - Σ (2i - 1) [log F(xᵢ) + log(1 - F(xₙ₊₁₋ᵢ))] / n, for sorted values."""
+    n, masses = x.shape[1], masses_between(family, x, fit.theta, change)
+    result = np.empty(len(x))
+    for block in spans(len(x), BLOCK // n):
+        below, above = masses[block, :-1].cumsum(axis=1), masses[block, :0:-1].cumsum(axis=1)
+        if family.corners.margins:
+            # The estimate may put an edge on an observation, which would make A² infinite.
+            below, above = (np.where(tail < 1e-12, 1 / (2 * n), tail) for tail in (below, above))
+        result[block] = -n - np.log(below * above) @ np.arange(1.0, 2 * n, 2) / n
+    return result + 2 * n * np.log(masses.sum(axis=1))  # as if the masses added up to exactly 1
+
+
+def masses_between(family: Family, x: Array, theta: Array, change: float) -> Array:
+    """Return the probability below each row's first value, in each gap, and above the last."""
+    edges = np.pad(x, ((0, 0), (1, 1)), constant_values=(-np.inf, np.inf))
+    masses = np.full((len(x), x.shape[1] + 1), np.nan)
+    for block in spans(len(x), 2 * BLOCK // x.shape[1]):
+        masses[block, 1:-1] = simpsons_rule(family, x[block], theta[:, block, None], change)
+    rows, gaps = np.divmod(np.flatnonzero(~np.isfinite(masses)), masses.shape[1])
+    ranges, theta = Range(edges[rows, gaps], edges[rows, gaps + 1]), theta[:, rows]
+    masses[rows, gaps] = np.exp(log_probability(family, theta, ranges, theta[:0], 0).value)
+    return masses
+
+
+def simpsons_rule(family: Family, x: Array, theta: Array, change: float) -> Array:
+    """Integrate over the gaps between the values; NaN where the density changes too much."""
+    low, high = x[:, :-1], x[:, 1:]
+    at_values, at_middles = (
+        np.exp(np.broadcast_to(family.log_density.alone(*theta, points)[0], points.shape))
+        for points in (x, (low + high) / 2)
+    )
+    down, up = at_values[:, :-1] / at_middles, at_values[:, 1:] / at_middles
+    bend = down + up - 2
+    is_slight = (abs(up - down) < change) & (abs(bend) < change**2)
+    return np.where(is_slight, (high - low) * at_middles * (1 + bend / 6), np.nan)

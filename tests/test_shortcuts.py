@@ -1,0 +1,91 @@
+"""Each way of saving work gives what the plain calculation gives."""
+
+import numpy as np
+import pytest
+import sympy as sp
+from families import family
+from scipy import stats
+
+from helpers import EstimationError
+from helpers.inference.formula.compiling import compiled, compiled_sums
+from helpers.inference.intervals.goodness import SLIGHT_CHANGE, anderson_darling
+
+a, b, x, y = sp.symbols("a b x y", positive=True)
+
+
+def random_formula(rng):
+    """A sum of signed products of powers, which share many of their parts."""
+    bases = [a, b, x, y, x + a, sp.exp(-a * x), 2 + sp.sin(y), sp.Piecewise((a, x < b), (y, True))]
+    powers = [-3, -2, -1, 1, 2, 4, 15, sp.S.Half, -sp.Rational(3, 2), sp.Rational(1, 3)]
+
+    def product():
+        factors = (rng.choice(bases) ** rng.choice(powers) for _ in range(rng.integers(1, 5)))
+        return rng.choice([1, -1, -1, 3]) * sp.Mul(*factors)
+
+    return sp.Add(*(product() for _ in range(rng.integers(1, 5))))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_compiled_formulas_are_sympys(seed):
+    rng = np.random.default_rng(seed)
+    formulas = [random_formula(rng) for _ in range(6)]
+    values = [*rng.uniform(0.8, 1.2, (2, 3, 1)), *rng.uniform(0.8, 1.2, (2, 3, 7))]
+    expected = sp.lambdify([a, b, x, y], formulas)(*values)
+    found = compiled([a, b, x, y], formulas, [x, y])(*values)
+    for ours, theirs in zip(found, expected, strict=True):
+        assert ours == pytest.approx(theirs, rel=1e-11, abs=1e-11)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_sums_of_kernels_that_share_factors(weighted):
+    rng, w = np.random.default_rng(1), 1 / (1 + (a * x) ** 2)
+    kernels = [x**4 * w**2, x, sp.log(w), x * w, w, x**3 * w**2, x**2 * w * y, y**2]
+    values = [rng.random((3, 1)), *rng.random((2, 3, 7))]
+    weights = rng.random((3, 7)) if weighted else None
+    terms = np.array(sp.lambdify([a, x, y], kernels)(*values)) * (weights if weighted else 1)
+    assert compiled_sums([a], [x, y], kernels)(*values, weights) == pytest.approx(terms.sum(axis=2))
+
+
+@pytest.mark.parametrize("name", ["gamma", "lognorm", "gumbel_r", "laplace", "t"])
+@pytest.mark.parametrize("n", [30, 1000])
+def test_the_statistic_of_a_resample_by_simpsons_rule(name, n):
+    law = family(name)
+    data = np.sort(law.scipy(law.truth()).rvs(n, random_state=1))
+    fit = law.model.fit(data)
+    member, weights = law.scipy(fit.estimate), np.arange(1, 2 * n, 2) / n
+    expected = -n - weights @ (member.logcdf(data) + member.logsf(data[::-1]))
+    with np.errstate(all="ignore"):
+        found = anderson_darling(fit._family, data[None], fit._top, SLIGHT_CHANGE)
+    assert found == pytest.approx(expected, abs=3e-4)
+
+
+@pytest.mark.parametrize("name", ["laplace", "gennorm", "loglaplace"])
+def test_hundreds_of_tails_on_both_sides_of_a_corner(name):
+    law = family(name)
+    values, limits = law.scipy(law.truth()).rvs((2, 600), random_state=2)
+    seen, censored = np.minimum(values, limits), values > limits
+    fit = law.model.fit(seen, censored=censored)
+
+    def log_likelihood(estimate):
+        member = law.scipy(estimate)
+        return np.where(censored, member.logsf(seen), member.logpdf(seen)).sum()
+
+    assert fit.log_likelihood == pytest.approx(log_likelihood(fit.estimate), abs=1e-7)
+    for shifts in 1 + 1e-3 * stats.norm.rvs(size=(20, len(fit.estimate)), random_state=3):
+        nearby = dict(zip(fit.estimate, shifts * [*fit.estimate.values()], strict=True))
+        assert log_likelihood(nearby) < fit.log_likelihood + 1e-7
+
+
+def test_many_samples_without_a_maximum_end_as_each_would_alone():
+    law = family("t")
+    data = law.scipy(law.truth() | {"a": 8}).rvs((40, 40), random_state=4)
+    with pytest.warns(UserWarning, match="no estimate"):
+        fits = law.model.fit_many(data)
+    assert 10 < fits.failed.sum() < 30
+    for row, height in zip(data, fits.log_likelihood, strict=True):
+        if np.isnan(height):
+            with pytest.raises(EstimationError, match="a runs towards infinity"):
+                law.model.fit(row)
+        else:
+            assert height == pytest.approx(law.model.fit(row).log_likelihood, abs=1e-8)
+            assert height > stats.norm.logpdf(row, row.mean(), row.std()).sum() - 1.92
