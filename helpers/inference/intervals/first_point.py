@@ -16,14 +16,14 @@ SHARES = (-0.9, -0.3, 0.3, 0.9)  # of the way to each end of a parameter's Wald 
 NONLINEAR = 2  # times the change in the formula that the delta method foresees
 
 
-def first_point(path: ParameterPath, top: Maximum, rows: Array, z: float) -> Maximum:
+def first_point(path: ParameterPath, top: Maximum, side: Array, rows: Array, z: float) -> Maximum:
     if path.quantity.place is not None:
         return top
     theta = off_the_bounds(path, top, z)
     reach = NONLINEAR * z * path.quantity.standard_error(top)
-    furthest = path.side * path.quantity.value(top.theta) + reach
+    furthest = side * path.quantity.value(top.theta) + reach
     for probe in probes(path, top, z):
-        value = path.side * path.quantity.value(probe)
+        value = side * path.quantity.value(probe)
         cases = np.flatnonzero(value > furthest)
         if cases.size:
             drop = top.value[cases] - path.likelihood(probe[:, cases], rows[cases], 0).value

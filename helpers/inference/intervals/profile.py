@@ -28,28 +28,32 @@ def profile_interval(
 ) -> Array:
     """Return the lower and the upper end for each of the rows; NaN where it cannot be found."""
     core, layers = core_of(quantity)
-    paths = (path_of(likelihood, core, side) for side in (DOWN, UP))
     others = rivals(likelihood, search, rows, z)
-    ends = np.array([outermost_end(path, search.best, others, rows, z) for path in paths])
+    ends = outermost_ends(path_of(likelihood, core), search.best, others, rows, z)
     ends[:, may_divide_by_zero(likelihood, search, rows, core, z, ends)] = [[-np.inf], [np.inf]]
     return np.sort(layers(ends)[0], axis=0)
 
 
-def outermost_end(
+def outermost_ends(
     path: ParameterPath, top: Maximum, others: list[Points], rows: Array, z: float
 ) -> Array:
     """Walk out from the estimate, and then from the furthest other point that the test keeps."""
-    end = verified_end(path, first_point(path, top, rows, z), top, rows, z)
-    end = path.side * np.maximum(path.side * end, path.side * path.quantity.value(top.theta))
+    count = len(rows)
+    side, twice = np.repeat([DOWN, UP], count), np.tile(np.arange(count), 2)
+    top, rows = top[twice], rows[twice]  # both ends are found in one walk
+    end = verified_end(path, first_point(path, top, side, rows, z), side, top, rows, z)
+    end = side * np.maximum(side * end, side * path.quantity.value(top.theta))
     for owners, points in others:
-        excess = path.side * (path.quantity.value(points.theta) - end[owners])
+        values = path.quantity.value(points.theta)
+        owners = owners + count * (values > path.quantity.value(top.theta)[owners])
+        excess = side[owners] * (values - end[owners])
         beyond = np.flatnonzero(excess > 0)
         furthest_first = beyond[np.argsort(-excess[beyond])]
         cases, firsts = np.unique(owners[furthest_first], return_index=True)
         if cases.size:
             start = points[furthest_first[firsts]]
-            end[cases] = verified_end(path, start, top[cases], rows[cases], z)
-    return end
+            end[cases] = verified_end(path, start, side[cases], top[cases], rows[cases], z)
+    return end.reshape(2, count)
 
 
 def may_divide_by_zero(

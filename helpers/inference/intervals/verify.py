@@ -11,7 +11,7 @@ from helpers.inference.intervals.walk import Ends, walk_to_end
 from helpers.inference.maximise.local import local_maximum
 from helpers.inference.maximise.maximum import Maximum
 from helpers.inference.maximise.ties import SAME_HEIGHT, valley_between
-from helpers.inference.numerics import Array
+from helpers.inference.numerics import UP, Array
 
 MOST_RIDGES = 4
 LARGE = 5000  # values
@@ -19,9 +19,11 @@ QUADRATIC = 0.05  # an end this near to Wald's, in a large sample, shows that th
 HIGHER = 2e-3  # than the height that the walk ended on
 
 
-def verified_end(path: ParameterPath, start: Maximum, top: Maximum, rows: Array, z: float) -> Array:
+def verified_end(
+    path: ParameterPath, start: Maximum, side: Array, top: Maximum, rows: Array, z: float
+) -> Array:
     """Walk to the end, and check it. Return NaN if the walk or a check fails."""
-    ends = walk_to_end(path, start, top.value, rows, z)
+    ends = walk_to_end(path, start, side, top.value, rows, z)
     if len(top.theta) > 1 or path.quantity.place is None:  # or else there is only one ridge
         follow_higher_ridges(path, ends, top, rows, z)
     closed = ~ends.is_open & ~np.isnan(ends.value)
@@ -36,14 +38,18 @@ def follow_higher_ridges(
     unlike_wald = abs(np.log(ends.distance[closed] / z))
     if path.likelihood.sample.x.shape[1] > LARGE:
         closed, unlike_wald = closed[unlike_wald > QUADRATIC], unlike_wald[unlike_wald > QUADRATIC]
-    suspects, others = np.split(closed[np.argsort(-unlike_wald)], [SPOT_CHECKS])
+    closed = closed[np.argsort(-unlike_wald)]
+    is_upper = ends.station.side[closed] == UP
+    is_spot_check = np.where(is_upper, is_upper.cumsum(), (~is_upper).cumsum()) <= SPOT_CHECKS
+    suspects, others = closed[is_spot_check], closed[~is_spot_check]
     for _ in range(MOST_RIDGES):
         if suspects.size == 0:
             break
         higher, ridge = higher_ridge(path, ends[suspects], top[suspects], rows[suspects], z)
         if (wrong := suspects[higher]).size == 0:
             return
-        ends[wrong] = walk_to_end(path, ridge[higher], top.value[wrong], rows[wrong], z)
+        side = ends.station.side[wrong]
+        ends[wrong] = walk_to_end(path, ridge[higher], side, top.value[wrong], rows[wrong], z)
         closed = wrong[~ends.is_open[wrong] & ~np.isnan(ends.value[wrong])]
         suspects, others = np.append(closed, others), others[:0]
     ends.value[suspects] = np.nan

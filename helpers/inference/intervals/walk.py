@@ -53,10 +53,12 @@ class Walk(Batch):
     failures: Array  # trials whose height proved nothing
 
 
-def walk_to_end(path: ParameterPath, start: Maximum, top: Array, rows: Array, z: float) -> Ends:
+def walk_to_end(
+    path: ParameterPath, start: Maximum, side: Array, top: Array, rows: Array, z: float
+) -> Ends:
     """Follow the profile from each start, whose drop below the height `top` is less than z²/2."""
-    walk, estimate = first_steps(path, start, top, rows, z), path.quantity.value(start.theta)
-    on_limit = estimate == path.limit
+    walk, estimate = first_steps(path, start, side, top, rows, z), path.quantity.value(start.theta)
+    on_limit = estimate == path.limit(side)
     ends = Ends(
         value=np.where(on_limit, estimate, np.nan),
         is_open=on_limit.copy(),
@@ -83,7 +85,7 @@ def walk_to_end(path: ParameterPath, start: Maximum, top: Array, rows: Array, z:
 
 def conclusions(walk: Walk, trial: "Trial", levelled: Array, z: float) -> tuple[Array, Ends]:
     """Apply the stopping rules. Tell which walks are done, and where those have ended."""
-    path, step = trial.path, trial.step
+    path, step, side = trial.path, trial.step, walk.inside.side
     closed, lost = trial.is_on_target(), walk.failures > MOST_FAILURES
     was_levelling = walk.rise < (z**2 / 2 - walk.drop) / 2
     unlimited = (levelled | (lost & was_levelling)) & np.isinf(walk.room)
@@ -92,9 +94,11 @@ def conclusions(walk: Walk, trial: "Trial", levelled: Array, z: float) -> tuple[
     # Only an edge or a jump makes a true cliff. In a smooth model it is floating point's.
     true_cliff = cliff & path.likelihood.family.corners.nonsmooth.any()
 
-    here = path.value_beyond(step.maximum.theta, np.where(closed, trial.correction, 0))
+    here = path.value_after(step.maximum.theta, np.where(closed, side * trial.correction, 0))
     return closed | at_limit | unlimited | cliff | lost, Ends(
-        value=np.select([closed | at_limit | true_cliff, unlimited], [here, path.limit], np.nan),
+        value=np.select(
+            [closed | at_limit | true_cliff, unlimited], [here, path.limit(side)], np.nan
+        ),
         is_open=~closed & ~cliff & (at_limit | unlimited),
         station=step.station.where(closed, walk.inside),
         error=walk.error,
@@ -102,7 +106,9 @@ def conclusions(walk: Walk, trial: "Trial", levelled: Array, z: float) -> tuple[
     )
 
 
-def first_steps(path: ParameterPath, start: Maximum, top: Array, rows: Array, z: float) -> Walk:
+def first_steps(
+    path: ParameterPath, start: Maximum, side: Array, top: Array, rows: Array, z: float
+) -> Walk:
     """Aim at the end of the Wald interval."""
     error = working_error(path.likelihood, start, rows, path.quantity)
     if path.is_logarithmic:
@@ -111,7 +117,7 @@ def first_steps(path: ParameterPath, start: Maximum, top: Array, rows: Array, z:
     return Walk(
         place=np.arange(len(rows)),
         error=error,
-        inside=path.station(start),
+        inside=path.station(start, side),
         drop=top - start.value,
         rise=zero + np.inf,
         covered=zero,
@@ -131,7 +137,7 @@ class Trial:
     ) -> None:
         self.path, self.step, here = path, step, step.maximum
         self.drop = top[place] - here.value
-        self.slope = -path.side * step.station.slope  # of the drop, outwards
+        self.slope = -step.station.side * step.station.slope  # of the drop, outwards
         root = np.sqrt(2 * np.maximum(self.drop, 0))
         self.miss, self.correction = abs(z - root), (z - root) * root / self.slope
 
