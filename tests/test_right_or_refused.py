@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sympy as sp
+from families import family
 from models import a, b, b0, b1, bell, count, exponential, k, line, m, normal, p, s, t, theta, x, y
 from scipy import optimize, stats
 
@@ -277,3 +278,16 @@ def test_one_row_that_rules_out_the_pilots_answer():
     fit = Model(poisson(a + b * t), count, covariates=[t]).fit(data, covariates={"t": times})
     residuals = data / (fit.estimate["a"] + fit.estimate["b"] * times) - 1
     assert [residuals.sum(), residuals @ times] == pytest.approx([0, 0], abs=0.01)
+
+
+@pytest.mark.parametrize(("name", "row", "end"), [("gengamma", 4, 1), ("johnsonsu", 2, 0)])
+def test_the_edge_of_floating_point_is_not_taken_for_an_end(name, row, end):
+    """Both profiles level off at a lognormal limit, while the scale falls below 1e-150."""
+    law, rng = family(name), np.random.default_rng(5)
+    truth = law.scipy(law.truth())
+    truth.rvs(600, random_state=rng)
+    data = truth.rvs((300, 61), random_state=rng)[row]
+    fit = law.model.fit(data)
+    limit = stats.lognorm(*stats.lognorm.fit(data, **({"floc": 0} if end else {})))
+    assert fit.log_likelihood - limit.logpdf(data).sum() < 1.92
+    assert np.isinf(fit.interval("a")[end])

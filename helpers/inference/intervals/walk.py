@@ -146,7 +146,7 @@ class Trial:
         overflowing = (np.maximum(change, 1 / change) > OVERFLOWING).any(axis=0)
         # A climb that did not finish shows that the profile is at least so high, but no more.
         unfinished = (here.status == Status.RISING) & (root >= z)
-        overflowed = overflowing & (here.status == Status.FLAT) & (self.drop > NOTICEABLE)
+        overflowed = overflowing & ~here.found & (self.drop > NOTICEABLE)
         self.failed = noisy | unfinished | overflowed | (here.status == Status.SPIKE)
         self.within = (root < z) & ~self.failed
 
