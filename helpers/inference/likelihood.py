@@ -57,8 +57,8 @@ class Likelihood:
 
         Order 0 gives the value, 1 the score as well, and 2 the Hessian too.
         """
-        total = Evaluation.zeros(len(theta), order, len(rows))
-        for term in self.terms:
+        total = self.terms[0](theta, rows, order)
+        for term in self.terms[1:]:
             total.parts += term(theta, rows, order).parts
         total.value[np.isnan(total.value) | self._outside_support(theta, rows)] = -np.inf
         return total

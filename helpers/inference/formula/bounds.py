@@ -31,6 +31,7 @@ class Bounds:
         self.low, self.high = ends[:, :1], ends[:, 1:]
         self.closed = np.array(closed, dtype=bool)[:, None]
         self.limited = np.isfinite(self.low) | np.isfinite(self.high)
+        self._unlimited = 1.0 - self.limited
         # A formula is evaluated just inside a bound, since 0 * log(0) is NaN on it.
         self.inner_low = np.maximum(np.nextafter(self.low, np.inf), self.low + INSIDE)
         self.inner_high = np.minimum(np.nextafter(self.high, -np.inf), self.high - INSIDE)
@@ -64,16 +65,17 @@ class Bounds:
 
     def unit(self, theta: Array) -> Array:
         """Return the change in θ that a small unit step in its working coordinate makes."""
-        return 1 / (1 / (theta - self.low) + 1 / (self.high - theta) + ~self.limited)
+        return 1 / (1 / (theta - self.low) + 1 / (self.high - theta) + self._unlimited)
 
     def in_working_coordinates(
         self, theta: Array, score: Array, information: Array, held: Array
     ) -> tuple[Array, Array]:
         """Apply the chain rule. A held parameter gets a score of 0, so that no step moves it."""
-        unit, diagonal = self.unit(theta), np.arange(len(theta))
-        bend = unit * (1 / (theta - self.low) - 1 / (self.high - theta))
+        below, above = 1 / (theta - self.low), 1 / (self.high - theta)
+        unit = 1 / (below + above + self._unlimited)
         score, information = unit * score, unit[:, None] * unit * information
-        information[diagonal, diagonal] -= bend * score
+        for j, bend in enumerate(unit * (below - above) * score):
+            information[j, j] -= bend
         if held.any():
             score = np.where(held, 0, score)
             information = np.where(

@@ -94,7 +94,7 @@ class Program:
 
     def translate(self, expr: sp.Basic) -> str:
         if expr.is_Atom:
-            return self.constant(as_number(expr))
+            return self.constant(np.array(as_number(expr)))  # NumPy is slower with a float
         if expr.func in (Whole, Flat):
             return self.value(expr.args[0])
         if expr.is_Add:

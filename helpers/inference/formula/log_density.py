@@ -55,7 +55,7 @@ def rounding_error(
         sizes.append(
             Absolute(coefficient) * (total + summed(sp.S.One) * int(kernel.func is sp.log))
         )
-    return EPSILON * sp.Add(*sizes)
+    return EPSILON * Whole(sp.Add(*sizes))
 
 
 def costly_parts(
