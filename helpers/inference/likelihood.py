@@ -75,12 +75,11 @@ class Likelihood:
     def _outside_support(self, theta: Array, rows: Array) -> Array | bool:
         if not self.family.corners.margins:
             return False
-        margin, _ = self.family.corners.least_margin(theta, self.outermost(rows))
-        return ~(margin >= 0)
+        return ~self.family.corners.hold(theta, self.outermost(rows))
 
     def outermost(self, rows: Array) -> list[list[Array]]:
         """For each moving end of the support, the observations that it would pass first."""
-        return [[column[rows] for column in columns] for columns in self._outermost]
+        return [[column.take(rows, axis=0) for column in columns] for columns in self._outermost]
 
     @cached_property
     def _outermost(self) -> list[list[Array]]:

@@ -84,6 +84,12 @@ class Corners:
         joined = np.concatenate(parts, axis=2)
         return joined[0], joined[1:]
 
+    def hold(self, theta: Array, outermost: list[list[Array]]) -> Array:
+        """Tell where the support holds every observation."""
+        pairs = zip(self.gap_functions, outermost, strict=False)
+        margins = [function(*theta[:, :, None], *own)[0] for function, own in pairs]
+        return (np.hstack(margins) >= 0).all(axis=1)
+
     def least_margin(self, theta: Array, outermost: list[list[Array]]) -> tuple[Array, Array]:
         """Return the least margin of any observation, and its gradient."""
         margins, gradients = self.gaps(theta, outermost)

@@ -220,6 +220,13 @@ class Family:
         return find_predictors(self.formula, self.theta, self.data)
 
     @cached_property
+    def never_level(self) -> Array:
+        """Mark the parameters that move an edge, and in which log f only rises or only falls."""
+        slopes = [sp.factor_terms(self.log_density.expr.diff(p)) for p in self.theta]
+        one_sign = [bool(slope.is_positive or slope.is_negative) for slope in slopes]
+        return self.corners.nonsmooth & one_sign & (not self.corners.kinks)
+
+    @cached_property
     def ingredients(self) -> Callable[..., list]:
         """Parameters, covariates -> the largest parts of the model that do not hold x."""
 

@@ -63,7 +63,10 @@ def persist(likelihood: Likelihood, result: Maximum, rows: Array, chosen: Array)
 
 def nonsmooth_maximum(likelihood: Likelihood, start: Array, rows: Array, held: Array) -> Maximum:
     """Use Newton's method for as long as it works, and look for a corner where it stalls."""
-    steps = STEPS_AMONG_CORNERS if likelihood.family.corners.kinks else STEPS_NEAR_AN_EDGE
+    family = likelihood.family
+    steps = STEPS_AMONG_CORNERS if family.corners.kinks else STEPS_NEAR_AN_EDGE
+    if (family.never_level & ~held).any() and not likelihood.sample.has_ranges:
+        steps = 1  # the score is never 0, so Newton's method could only creep up to an edge
     start = inside_support(likelihood, start, rows, held)
     result = bounded_newton(likelihood, start, rows, held, steps)
     stalled = np.flatnonzero(~result.found & (result.status != Status.IMPOSSIBLE))
