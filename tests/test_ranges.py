@@ -7,6 +7,7 @@ import sympy as sp
 from families import DISCRETE, family
 from models import bell, count, exponential, line, normal, p, poisson, s, uniform, weibull, y
 from scipy import optimize, stats
+from statsmodels.tools.numdiff import approx_hess3
 
 from helpers import DataError, EstimationError, Model
 
@@ -229,3 +230,21 @@ def test_classes_with_an_edge_or_a_corner_among_them(name, edges, counts):
     assert_is_maximum(
         law.model.fit(pd.IntervalIndex.from_breaks(edges), counts=counts), log_likelihood
     )
+
+
+@pytest.mark.parametrize("name", ["laplace", "laplace_asymmetric", "loglaplace"])
+@pytest.mark.parametrize("seed", [1, 2])
+def test_intervals_that_hold_a_corner_give_the_curvature_there(name, seed):
+    law = family(name)
+    values = law.scipy(law.truth()).rvs(200, random_state=seed)
+    low, high = values - np.linspace(0.01, 0.6, 200), values + 0.3
+    fit = law.model.fit(pd.IntervalIndex.from_arrays(low, high))
+
+    def log_likelihood(*theta):
+        member = law.scipy(dict(zip(fit.estimate, theta, strict=True)))
+        return log_probability(member, low, high).sum()
+
+    assert_is_maximum(fit, log_likelihood)
+    top = np.array([*fit.estimate.values()])
+    hessian = approx_hess3(top, lambda theta: log_likelihood(*theta), 1e-4)
+    assert fit.covariance == pytest.approx(np.linalg.inv(-hessian), rel=5e-3, abs=1e-6)

@@ -35,6 +35,7 @@ from helpers.inference.sample import Range
 
 ACCURATE = 1e-6  # for a rule with half the nodes; the full rule has twice the digits
 CONVERGING = 0.01  # an error below this is squared by doubling the nodes
+ROUGH = 1e-3  # a result with a larger error is worth another method
 GAUSS_NODES = (12, 24)
 AT_A_TIME = 50_000  # nodes, so that they stay in the processor's cache
 FINENESS = (8, 32, 256)  # nodes in each unit of the rule's own coordinate
@@ -72,8 +73,12 @@ def log_probability(
     low, high = np.maximum(ends.low, floor), np.minimum(ends.high, ceiling)
     cases = Integrals(theta, covariates, low, high, floor, ceiling)
     result = best_of_rules(family, cases, order, normalised)
-    result.noise[result.noise < CONVERGING] **= 2
+    result.noise[:] = full_rule_error(result.noise)
     return result
+
+
+def full_rule_error(coarse_error: Array) -> Array:
+    return np.where(coarse_error < CONVERGING, coarse_error**2, coarse_error)
 
 
 def best_of_rules(family: Family, cases: Integrals, order: int, normalised: bool) -> Evaluation:
@@ -111,8 +116,8 @@ def best_of_rules(family: Family, cases: Integrals, order: int, normalised: bool
                 9 * fineness,
             )
         if fineness == FINENESS[0]:
-            attempt(complement, normalised & (result.noise > CONVERGING / 10), 1)
-            suitable = unknown
+            attempt(complement, normalised & (result.noise > ROUGH), 1)
+            suitable |= unknown & (result.noise > ROUGH)  # across a corner only as a last resort
         else:
             suitable = result.noise < before / 2  # more nodes cannot mend a tail that is cut short
     return result
@@ -127,11 +132,12 @@ def complement(family: Family, cases: Integrals, order: int) -> Evaluation:
         if order == 2:
             tail.triangle[:] += outer_triangle(tail.gradient)
         mass = np.exp(tail.value)
-        result.noise[:] += tail.noise + 1e-12
+        result.noise[:] += full_rule_error(tail.noise) + 1e-12
         result.value[:] += mass
         result.derivatives[:] -= np.where(mass > 0, mass * tail.derivatives, 0)
     inside = 1 - result.value
-    result.noise[:] = np.where(inside > 0, result.noise * np.maximum(1 / inside - 1, 1), np.inf)
+    error = np.where(inside > 0, result.noise * np.maximum(1 / inside - 1, 1), np.inf)
+    result.noise[:] = np.where(error < CONVERGING**2, np.sqrt(error), np.maximum(error, CONVERGING))
     result.value[:] = np.log1p(-result.value)
     result.derivatives[:] /= inside
     if order == 2:
