@@ -5,10 +5,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from contestants import NAMED, Contestant
-from lifelines import LogLogisticFitter, WeibullFitter
+import sympy as sp
+from contestants import NAMED, SYMBOLS, Contestant
+from lifelines import LogLogisticFitter, WeibullAFTFitter, WeibullFitter
 from scipy import stats
 from timing import race
+
+from helpers import Model
 
 # Each of lifelines' fitters, and the names of its shape and its scale.
 FITTERS = {
@@ -99,3 +102,28 @@ def counts() -> None:
             by_lifelines(family, "fit", values, weights=seen),
             goal=1,
         )
+
+
+def race_lifetimes(n: int) -> None:
+    x, k = SYMBOLS["x"], SYMBOLS["k"]
+    b0, b1, t = sp.symbols("b0 b1 t", real=True)
+    z = x / sp.exp(b0 + b1 * t)
+    model = Model(k / x * z**k * sp.exp(-(z**k)), x, covariates=[t])
+    times, limits = draws(NAMED["Weibull"], n)
+    table = pd.DataFrame({"t": np.random.default_rng(2).normal(size=n)})
+    times = times * np.exp(table["t"] / 2)
+    table = table.assign(seen=np.minimum(times, limits), failed=times <= limits)
+
+    def ours() -> list[float]:
+        fit = model.fit(table["seen"], covariates=table, censored=~table["failed"])
+        return [fit.estimate["b1"]]
+
+    def theirs() -> list[float]:
+        return [WeibullAFTFitter().fit(table, "seen", "failed").params_["lambda_", "t"]]
+
+    race(f"censored Weibull regression, n = {n:,}", ours, {"lifelines": theirs}, 1, n**-0.5)
+
+
+def lifetimes() -> None:
+    for n in (200, 10**4):
+        race_lifetimes(n)

@@ -7,7 +7,7 @@ import warnings
 import numpy as np
 from fitting import growth, irregular, large, many, profile, repeats, small
 from questions import formulas, goodness, tables, tests
-from ranges import censored, counts, intervals, truncated
+from ranges import censored, counts, intervals, lifetimes, truncated
 from regression import regressions, simulation
 from waiting import files, sliders, waits
 
@@ -15,7 +15,7 @@ JOBS = {
     job.__name__: job
     for job in (
         *(many, irregular, large, small, repeats, growth),
-        *(censored, intervals, truncated, counts, regressions, simulation),
+        *(censored, intervals, truncated, counts, lifetimes, regressions, simulation),
         *(profile, formulas, tests, goodness, tables),
         *(files, sliders, waits),
     )

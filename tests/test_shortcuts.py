@@ -89,3 +89,17 @@ def test_many_samples_without_a_maximum_end_as_each_would_alone():
         else:
             assert height == pytest.approx(law.model.fit(row).log_likelihood, abs=1e-8)
             assert height > stats.norm.logpdf(row, row.mean(), row.std()).sum() - 1.92
+
+
+def test_resamples_of_a_huge_frequency_table():
+    """With a million values, G² is chi-squared and the bootstrap interval is Wald's."""
+    law, values = family("binom"), np.arange(13)
+    counts = np.random.default_rng(1).multinomial(10**6, stats.binom.pmf(values, 12, 0.5))
+    fit = law.model.fit(values, counts=counts)
+    expected = 10**6 * stats.binom.pmf(values, 12, fit.estimate["a"])
+    theirs = stats.power_divergence(counts, expected, ddof=1, lambda_="log-likelihood")
+    ours = fit.goodness_of_fit(rng=1)
+    assert ours.statistic == pytest.approx(theirs.statistic, abs=1e-5)
+    assert ours.pvalue == pytest.approx(theirs.pvalue, abs=0.05)
+    close = 0.2 * fit.standard_error["a"]
+    assert fit.interval("a", "bootstrap", rng=1) == pytest.approx(fit.interval("a"), abs=close)

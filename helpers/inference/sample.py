@@ -81,11 +81,12 @@ class Sample:
         return Sample(self.x, self.covariates)[rows, order[rows, ranks]]
 
 
-def tallied(x: Array) -> tuple[Array, Array]:
+def tallied(x: Array, counts: Array | None = None) -> tuple[Array, Array]:
     """Return each row's distinct values and their counts, padded with counts of 0."""
     ordered = np.sort(x)
+    weights = None if counts is None else np.take_along_axis(counts, np.argsort(x), axis=1).ravel()
     slots = np.cumsum(np.diff(ordered, prepend=ordered[:, :1]) > 0, axis=1)
     values = ordered[:, :1].repeat(slots.max() + 1, axis=1)
     slots += values.shape[1] * np.arange(len(values))[:, None]
     values.ravel()[slots] = ordered
-    return values, np.bincount(slots.ravel(), minlength=values.size).reshape(values.shape)
+    return values, np.bincount(slots.ravel(), weights, values.size).reshape(values.shape)

@@ -88,7 +88,7 @@ class Corners:
         """Tell where the support holds every observation."""
         pairs = zip(self.gap_functions, outermost, strict=False)
         margins = [function(*theta[:, :, None], *own)[0] for function, own in pairs]
-        return (np.hstack(margins) >= 0).all(axis=1)
+        return np.hstack(margins).min(axis=1) >= 0
 
     def least_margin(self, theta: Array, outermost: list[list[Array]]) -> tuple[Array, Array]:
         """Return the least margin of any observation, and its gradient."""

@@ -37,7 +37,7 @@ ACCURATE = 1e-6  # for a rule with half the nodes; the full rule has twice the d
 CONVERGING = 0.01  # an error below this is squared by doubling the nodes
 ROUGH = 1e-3  # a result with a larger error is worth another method
 GAUSS_NODES = (12, 24)
-AT_A_TIME = 50_000  # nodes, so that they stay in the processor's cache
+NARROW_AT_A_TIME, TAILS_AT_A_TIME = 4000, 200  # ranges, so that their nodes stay in the cache
 FINENESS = (8, 32, 256)  # nodes in each unit of the rule's own coordinate
 NEGLIGIBLE = 1e-30  # a node with less of the mass may have derivatives that overflow
 LADDER = 8.0 ** np.arange(-16, 15)  # the scales tried, relative to the size of the starting point
@@ -91,9 +91,9 @@ def best_of_rules(family: Family, cases: Integrals, order: int, normalised: bool
     result.value[empty] = -np.inf
     result.noise[unknown], result.value[unknown] = np.inf, np.nan
 
-    def attempt(rule: Callable[..., Evaluation], suitable: Array, nodes: int) -> None:
+    def attempt(rule: Callable[..., Evaluation], suitable: Array, at_a_time: int) -> None:
         todo = np.flatnonzero(suitable & (result.noise > ACCURATE))
-        for span in spans(len(todo), AT_A_TIME // nodes):
+        for span in spans(len(todo), at_a_time):
             found = rule(family, cases[todo[span]], order)
             better = np.flatnonzero(found.noise < result.noise[todo[span]])
             improved = todo[span][better]
@@ -106,17 +106,15 @@ def best_of_rules(family: Family, cases: Integrals, order: int, normalised: bool
         suitable &= (x <= cases.low) | (cases.high <= x)
     if not family.discrete and len(breaks) == len(family.corners.switches):
         for nodes in GAUSS_NODES:
-            attempt(partial(narrow_range, nodes=nodes), from_inside & to_inside & suitable, nodes)
+            rule = partial(narrow_range, nodes=nodes)
+            attempt(rule, from_inside & to_inside & suitable, NARROW_AT_A_TIME)
     for fineness in FINENESS:
         before = result.noise.copy()
         for side, inside in (UP, from_inside), (DOWN, to_inside):
-            attempt(
-                partial(outwards, side=side, fineness=fineness),
-                (inside | whole) & suitable,
-                9 * fineness,
-            )
+            rule = partial(outwards, side=side, fineness=fineness)
+            attempt(rule, (inside | whole) & suitable, TAILS_AT_A_TIME * FINENESS[0] // fineness)
         if fineness == FINENESS[0]:
-            attempt(complement, normalised & (result.noise > ROUGH), 1)
+            attempt(complement, normalised & (result.noise > ROUGH), NARROW_AT_A_TIME)
             suitable |= unknown & (result.noise > ROUGH)  # across a corner only as a last resort
         else:
             suitable = result.noise < before / 2  # more nodes cannot mend a tail that is cut short

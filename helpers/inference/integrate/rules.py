@@ -31,12 +31,16 @@ def gauss(nodes: int) -> tuple[Array, Array, Array]:
 
 
 def double_exponential(scale: Array, length: Array, fineness: int) -> Rule:
-    """Takahasi and Mori's rule: equal steps in t crowd the nodes at both ends of the range."""
-    steps = np.arange(-4 * fineness, 5 * fineness + 1)[:, None]
+    """Takahasi and Mori's rule: equal steps in t crowd the nodes at both ends of the range.
+
+    Here the logarithm of the distance is t itself for a long way, which a light tail needs.
+    """
+    steps = np.arange(-5 * fineness, 8.25 * fineness + 1)[:, None]  # from 1e-15 to 1e36 scales
     t = steps / fineness
-    unbounded = scale * np.exp(1.25 * np.sinh(t))
+    inwards, outwards = np.exp(-t) / 5, np.exp(t) / 50
+    unbounded = scale * np.exp(t - inwards + outwards)
     shrinkage = 1 / (1 + unbounded / length)
-    weights = unbounded * shrinkage**2 * (1.25 * np.cosh(t) / fineness)
+    weights = unbounded * shrinkage**2 * ((1 + inwards + outwards) / fineness)
     # Every other node makes the coarse rule. Doubling the last shows any mass that is left there.
     every_other = 2.0 * (steps % 2)
     every_other[-1] = 2

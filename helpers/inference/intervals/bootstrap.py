@@ -7,6 +7,7 @@ import numpy as np
 
 from helpers.errors import DataError, EstimationError
 from helpers.inference.formula.family import Family
+from helpers.inference.inputs.data import without_empty_classes
 from helpers.inference.maximise.maximum import Maximum
 from helpers.inference.maximise.samples import CHUNK, maximise
 from helpers.inference.numerics import Array, Seed, progress, spans
@@ -15,15 +16,28 @@ from helpers.inference.quantity import Quantity
 from helpers.inference.sample import Sample
 
 MOST_RESAMPLES, MOST_DRAWS = 1_000_000, 10**10
+LARGE, UNSEEN = 1000, 1e-12  # a sample size; and a tail that no draw is likely ever to reach
 EXTREME = 1e100  # stands for the pivot of a resample that has none
 
 
-def resamples_of(family: Family, theta: Array, n: int, count: int, rng: Seed) -> Iterator[Array]:
-    """Yield `count` samples of size n that are drawn at `theta`, a batch at a time."""
+def resamples_of(family: Family, theta: Array, n: int, count: int, rng: Seed) -> Iterator[Sample]:
+    """Yield `count` samples of size n that are drawn at `theta`, a batch at a time.
+
+    A large sample of few whole numbers is drawn as its frequency table.
+    """
     population, generator = Population(family, theta[:, 0], ()), np.random.default_rng(rng)
-    batches = spans(count, CHUNK // n)
+    low, high = population.quantile([UNSEEN, 1 - UNSEEN]) if family.discrete else (0, np.inf)
+    as_table = n > LARGE and high - low < n / 10
+    values = np.arange(low, high + 1) if as_table else np.empty(0)
+    batches = spans(count, CHUNK // (len(values) or n))
     for batch in progress(batches, len(batches) > 4):
-        yield population.sample((len(range(count)[batch]), n), generator).astype(float, copy=False)
+        size = len(range(count)[batch])
+        if as_table:
+            shares = population.pdf(values)
+            counts = generator.multinomial(n, shares / shares.sum(), size)
+            yield without_empty_classes(Sample(np.tile(values, (size, 1)), counts=counts))
+        else:
+            yield Sample(population.sample((size, n), generator).astype(float, copy=False))
 
 
 def bootstrap_interval(
@@ -32,7 +46,7 @@ def bootstrap_interval(
     """The studentised interval, for one sample: Wald's, with simulated quantiles in place of ±z."""
     estimate, error = quantity.value(top.theta), quantity.standard_error(top)
     batches = resamples_of(quantity.family, top.theta, n, resamples, rng)
-    refits = (maximise(quantity.family, Sample(draws), top.theta).best for draws in batches)
+    refits = (maximise(quantity.family, sample, top.theta).best for sample in batches)
     pivots = np.concatenate(
         [(quantity.value(fit.theta) - estimate) / quantity.standard_error(fit) for fit in refits]
     )

@@ -29,26 +29,28 @@ class GoodnessOfFit(NamedTuple):
 def goodness_of_fit(
     family: Family, sample: Sample, top: Maximum, resamples: int, rng: Seed
 ) -> GoodnessOfFit:
-    x = sample.x if sample.counts is None else sample.x.repeat(sample.counts[0].astype(int), axis=1)
-    x = np.sort(x)
-    (observed,) = deviance(x, top) if family.discrete else anderson_darling(family, x, top, 0)
+    if not family.discrete:
+        counts = 1 if sample.counts is None else sample.counts[0].astype(int)
+        sample = Sample(np.sort(sample.x.repeat(counts, axis=1)))
+    (observed,) = distance(family, sample, top, 0)
     # The data had an estimate, so they are compared with the resamples that have one.
     simulated: list[float] = []
-    for draws in resamples_of(family, top.theta, x.shape[1], resamples, rng):
-        draws = draws if family.discrete else tied_like(x, draws)
-        refit = maximise(family, Sample(draws), top.theta).best
-        draws, refit = draws[refit.found], refit[refit.found]
-        simulated.extend(
-            deviance(draws, refit)
-            if family.discrete
-            else anderson_darling(family, draws, refit, SLIGHT_CHANGE)
-        )
+    for draws in resamples_of(family, top.theta, int(sample.sizes[0]), resamples, rng):
+        draws = draws if family.discrete else Sample(tied_like(sample.x, draws.x))
+        refit = maximise(family, draws, top.theta).best
+        simulated.extend(distance(family, draws[refit.found], refit[refit.found], SLIGHT_CHANGE))
     if len(simulated) < resamples / 2 or np.isnan([observed, *simulated]).any():
         raise EstimationError(
             "Too many samples from this fit cannot be fitted for it to be tested."
         )
     as_far = int(np.sum(np.array(simulated) >= observed - 1e-9 * (1 + abs(observed))))
     return GoodnessOfFit(float(observed), (1 + as_far) / (1 + len(simulated)))
+
+
+def distance(family: Family, sample: Sample, fit: Maximum, change: float) -> Array:
+    if family.discrete:
+        return deviance(sample, fit)
+    return anderson_darling(family, sample.x, fit, change)
 
 
 def tied_like(x: Array, draws: Array) -> Array:
@@ -60,10 +62,10 @@ def tied_like(x: Array, draws: Array) -> Array:
     return (np.add.reduceat(draws, firsts, axis=1) / counts).repeat(counts, axis=1)
 
 
-def deviance(x: Array, fit: Maximum) -> Array:
+def deviance(sample: Sample, fit: Maximum) -> Array:
     """G² = 2 Σ observed × log(observed / expected), over the distinct values."""
-    _, counts = tallied(x)
-    return 2 * (xlogy(counts, counts / x.shape[1]).sum(axis=1) - fit.value)
+    _, counts = tallied(sample.x, sample.counts)
+    return 2 * (xlogy(counts, counts / sample.sizes[:, None]).sum(axis=1) - fit.value)
 
 
 def anderson_darling(family: Family, x: Array, fit: Maximum, change: float) -> Array:
