@@ -19,6 +19,10 @@ DOWN, UP = -1, 1
 GOLDEN_SECTION = 0.381966  # an irrational share of a range: its multiples match no pattern
 BLOCK = 10_000  # values worked on at a time, so that they stay in the processor's cache
 
+# Linux's allocator hands freed memory back to the system, at a cost greater than our arithmetic,
+# until it has seen one large block freed (glibc's dynamic mmap threshold). This is that block.
+np.empty(2**24, dtype=np.uint8)
+
 
 class Batch:
     """A base for dataclasses of arrays whose last axis runs over cases. Indexing picks cases."""

@@ -40,6 +40,7 @@ GAUSS_NODES = (12, 24)
 NARROW_AT_A_TIME, TAILS_AT_A_TIME = 4000, 200  # ranges, so that their nodes stay in the cache
 FINENESS = (8, 32, 256)  # nodes in each unit of the rule's own coordinate
 NEGLIGIBLE = 1e-30  # a node with less of the mass may have derivatives that overflow
+VANISHING = 300  # a fall in log f that leaves nothing; far beyond it, arithmetic is slow
 LADDER = 8.0 ** np.arange(-16, 15)  # the scales tried, relative to the size of the starting point
 
 
@@ -201,7 +202,7 @@ def weighted_mean(values: Evaluation, weights: Array, coarse: Array) -> Evaluati
         return np.einsum("...nc,nc->...c", terms, weights)
 
     largest = values.value.max(axis=0)
-    heights = np.exp(values.value - largest)
+    heights = np.exp(np.maximum(values.value - largest, -VANISHING))
     shares = heights * weights
     total = shares.sum(axis=0)
     mean = Evaluation(np.empty((len(values.parts), len(total))), values.p)
