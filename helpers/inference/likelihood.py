@@ -79,7 +79,7 @@ class Likelihood:
 
     def outermost(self, rows: Array) -> list[list[Array]]:
         """For each moving end of the support, the observations that it would pass first."""
-        return [[column.take(rows, axis=0) for column in columns] for columns in self._outermost]
+        return [[column[rows] for column in columns] for columns in self._outermost]
 
     @cached_property
     def _outermost(self) -> list[list[Array]]:

@@ -126,6 +126,12 @@ def equal_columns(keys: Array) -> tuple[Array, Array]:
     return order, np.flatnonzero(np.append(True, differs)[: len(order)])
 
 
+def best_of_each(owners: Array, scores: Array) -> Array:
+    """Return the place of each owner's highest score."""
+    order = np.lexsort([-scores, owners])
+    return order[np.unique(owners[order], return_index=True)[1]]
+
+
 def stacked(values: Sequence[Any], shape: tuple[int, ...]) -> Array:
     """Stack a compiled function's results, some of which may be plain constants."""
     result = np.empty((len(values), *shape))

@@ -19,7 +19,7 @@ from helpers.inference.intervals.verify import verified_end
 from helpers.inference.likelihood import Likelihood
 from helpers.inference.maximise.maximum import Maximum
 from helpers.inference.maximise.multistart import Search
-from helpers.inference.numerics import DOWN, UP, Array
+from helpers.inference.numerics import DOWN, UP, Array, best_of_each
 from helpers.inference.quantity import Quantity
 
 
@@ -47,11 +47,9 @@ def outermost_ends(
         values = path.quantity.value(points.theta)
         owners = owners + count * (values > path.quantity.value(top.theta)[owners])
         excess = side[owners] * (values - end[owners])
-        beyond = np.flatnonzero(excess > 0)
-        furthest_first = beyond[np.argsort(-excess[beyond])]
-        cases, firsts = np.unique(owners[furthest_first], return_index=True)
-        if cases.size:
-            start = points[furthest_first[firsts]]
+        furthest = best_of_each(owners, excess)
+        if (furthest := furthest[excess[furthest] > 0]).size:
+            cases, start = owners[furthest], points[furthest]
             end[cases] = verified_end(path, start, side[cases], top[cases], rows[cases], z)
     return end.reshape(2, count)
 

@@ -7,7 +7,7 @@ import numpy as np
 from helpers.inference.likelihood import Likelihood
 from helpers.inference.maximise.maximum import Maximum, Status
 from helpers.inference.maximise.multistart import Search, every_climb
-from helpers.inference.maximise.nonsmooth import nearby_corners, over_smooth_parameters
+from helpers.inference.maximise.neighbours import nearby_corners, over_smooth_parameters
 from helpers.inference.maximise.ties import SAME_HEIGHT
 from helpers.inference.numerics import Array
 

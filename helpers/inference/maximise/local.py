@@ -5,16 +5,12 @@ import numpy as np
 from helpers.inference.likelihood import Likelihood
 from helpers.inference.maximise.bounded import bounded_newton
 from helpers.inference.maximise.maximum import Maximum, Status
-from helpers.inference.maximise.nonsmooth import (
-    NEIGHBOURS,
-    NEIGHBOURS_AT_A_JUMP,
-    best_nearby_corner,
-    find_corner,
-    inside_support,
-)
+from helpers.inference.maximise.neighbours import best_nearby_corner
+from helpers.inference.maximise.nonsmooth import find_corner, inside_support
 from helpers.inference.numerics import Array, equal_columns
 
 STEPS_AMONG_CORNERS, STEPS_NEAR_AN_EDGE = 15, 100  # before Newton's method is taken to be stuck
+NEIGHBOURS, NEIGHBOURS_AT_A_JUMP = 20, 200  # corners to look past; jumps leave more ragged heights
 STEPS_ON_A_RIDGE = 3000
 HIGHER = 1e-6
 

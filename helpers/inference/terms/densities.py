@@ -1,6 +1,7 @@
 """Σ w log f(x), and its derivatives."""
 
 from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
 
@@ -50,20 +51,19 @@ class LogDensities:
         """Sum each kernel over the observations, a block at a time."""
         width, sums = columns[0].shape[1], []
         for points in spans(len(rows), BLOCK // width) or [slice(0)]:
-            parameters, total = theta[:, points, None], 0
+            parts = []
             for entries in spans(width, BLOCK):
-                block = (
-                    values if values is None else picked(values[:, entries], rows[points])
-                    for values in (*columns, self.weights)
-                )
-                total = total + np.array(kernels(*parameters, *block))
-            sums.append(total)
+                data = (block(values, rows[points], entries) for values in (*columns, self.weights))
+                parts.append(np.array(kernels(*theta[:, points, None], *data)))
+            sums.append(reduce(np.add, parts))
         return np.concatenate(sums, axis=-1)
 
 
-def picked(values: Array, rows: Array) -> Array:
-    """A single row broadcasts as it is."""
-    return values if len(values) == 1 else values.take(rows, axis=0)
+def block(values: Array | None, rows: Array, entries: slice) -> Array | None:
+    """Pick a part of the data. A single row need not be repeated, since it broadcasts."""
+    if values is None:
+        return None
+    return values[rows if len(values) > 1 else slice(None), entries]
 
 
 def without_unused(columns: list[Array], weights: Array | None) -> tuple[list[Array], Array | None]:
