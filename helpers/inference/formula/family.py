@@ -220,6 +220,12 @@ class Family:
         return find_predictors(self.formula, self.theta, self.data)
 
     @cached_property
+    def has_components(self) -> bool:
+        """Whether the density is a sum, in which a term with light tails could lie unseen."""
+        sums = (factor for factor in sp.Mul.make_args(self.formula) if factor.is_Add)
+        return any(part.has(self.data[0]) for total in sums for part in total.atoms(sp.exp))
+
+    @cached_property
     def never_level(self) -> Array:
         """Mark the parameters that move an edge, and in which log f only rises or only falls."""
         slopes = [sp.factor_terms(self.log_density.expr.diff(p)) for p in self.theta]

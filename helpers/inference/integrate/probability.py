@@ -1,36 +1,18 @@
 """log P(low < X ≤ high) and its derivatives, for many ranges and parameter values at once.
 
-The range itself is integrated, since F(high) - F(low) cancels in a tail. Differentiating under the
-integral sign makes the gradient of log P the mean score in the range, and its Hessian the mean
-Hessian plus the covariance of the score.
+The range itself is integrated, since F(high) - F(low) cancels in a tail. This module chooses the
+method for each range, and `quadrature` applies it.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from helpers.inference.formula.family import Family
-from helpers.inference.integrate.rules import (
-    COUNTED,
-    Rule,
-    double_exponential,
-    gauss,
-    whole_numbers,
-    whole_numbers_beyond,
-)
-from helpers.inference.numerics import (
-    DOWN,
-    UP,
-    Array,
-    Batch,
-    Evaluation,
-    outer_triangle,
-    spans,
-    stacked,
-    upper_triangle,
-)
+from helpers.inference.integrate.quadrature import Integrals, narrow_range, outwards, running_totals
+from helpers.inference.numerics import DOWN, UP, Array, Evaluation, outer_triangle, spans
 from helpers.inference.sample import Range
 
 ACCURATE = 1e-6  # for a rule with half the nodes; the full rule has twice the digits
@@ -39,21 +21,7 @@ ROUGH = 1e-3  # a result with a larger error is worth another method
 GAUSS_NODES = (12, 24)
 NARROW_AT_A_TIME, TAILS_AT_A_TIME = 4000, 200  # ranges, so that their nodes stay in the cache
 FINENESS = (8, 32, 256)  # nodes in each unit of the rule's own coordinate
-NEGLIGIBLE = 1e-30  # a node with less of the mass may have derivatives that overflow
-VANISHING = 300  # a fall in log f that leaves nothing; far beyond it, arithmetic is slow
-LADDER = 8.0 ** np.arange(-16, 15)  # the scales tried, relative to the size of the starting point
-
-
-@dataclass
-class Integrals(Batch):
-    """Ranges that have been cut to the support, each with its parameters and covariates."""
-
-    theta: Array
-    covariates: Array
-    low: Array
-    high: Array
-    floor: Array  # the support, as a range
-    ceiling: Array
+MISSING = 1e-9  # a shortfall in the total that shows that some mass was missed
 
 
 def log_probability(
@@ -74,6 +42,12 @@ def log_probability(
     low, high = np.maximum(ends.low, floor), np.minimum(ends.high, ceiling)
     cases = Integrals(theta, covariates, low, high, floor, ceiling)
     result = best_of_rules(family, cases, order, normalised)
+    if normalised and family.has_components:
+        # A rule can step over a narrow component. The range and its tails then add up to less.
+        shortfall = np.exp(complement(family, cases, 0).value) - np.exp(result.value)
+        if (again := np.flatnonzero(shortfall > MISSING)).size:
+            finest = best_of_rules(family, cases[again], order, normalised, FINENESS[-1:], ())
+            result.parts[:, again] = finest.parts
     result.noise[:] = full_rule_error(result.noise)
     return result
 
@@ -82,7 +56,14 @@ def full_rule_error(coarse_error: Array) -> Array:
     return np.where(coarse_error < CONVERGING, coarse_error**2, coarse_error)
 
 
-def best_of_rules(family: Family, cases: Integrals, order: int, normalised: bool) -> Evaluation:
+def best_of_rules(
+    family: Family,
+    cases: Integrals,
+    order: int,
+    normalised: bool,
+    finenesses: tuple[int, ...] = FINENESS,
+    gauss_nodes: tuple[int, ...] = GAUSS_NODES,
+) -> Evaluation:
     """Try one rule after another on each range, until its error is small."""
     result = Evaluation.zeros(len(cases.theta), order, len(cases.low))
     from_inside, to_inside = cases.low > cases.floor, cases.high < cases.ceiling
@@ -106,17 +87,21 @@ def best_of_rules(family: Family, cases: Integrals, order: int, normalised: bool
     for x in breaks:
         suitable &= (x <= cases.low) | (cases.high <= x)
     if not family.discrete and len(breaks) == len(family.corners.switches):
-        for nodes in GAUSS_NODES:
+        for nodes in gauss_nodes:
             rule = partial(narrow_range, nodes=nodes)
             attempt(rule, from_inside & to_inside & suitable, NARROW_AT_A_TIME)
-    for fineness in FINENESS:
+    for fineness in finenesses:
         before = result.noise.copy()
         for side, inside in (UP, from_inside), (DOWN, to_inside):
             rule = partial(outwards, side=side, fineness=fineness)
             attempt(rule, (inside | whole) & suitable, TAILS_AT_A_TIME * FINENESS[0] // fineness)
-        if fineness == FINENESS[0]:
+        if fineness == finenesses[0]:
             attempt(complement, normalised & (result.noise > ROUGH), NARROW_AT_A_TIME)
-            suitable |= unknown & (result.noise > ROUGH)  # across a corner only as a last resort
+            left_over = unknown & ~suitable & (result.noise > ROUGH)  # they hold a corner
+            if family.discrete:
+                suitable = suitable | left_over
+            else:
+                attempt(in_two, left_over, NARROW_AT_A_TIME)
         else:
             suitable = result.noise < before / 2  # more nodes cannot mend a tail that is cut short
     return result
@@ -126,8 +111,7 @@ def complement(family: Family, cases: Integrals, order: int) -> Evaluation:
     """Take the two tails from 1. They are easy where the range holds a distant peak or a corner."""
     result = Evaluation.zeros(len(cases.theta), order, len(cases.low))
     for low, high in (cases.floor, cases.low), (cases.high, cases.ceiling):
-        outside = Integrals(cases.theta, cases.covariates, low, high, cases.floor, cases.ceiling)
-        tail = best_of_rules(family, outside, order, normalised=False)
+        tail = best_of_rules(family, replace(cases, low=low, high=high), order, normalised=False)
         if order == 2:
             tail.triangle[:] += outer_triangle(tail.gradient)
         mass = np.exp(tail.value)
@@ -144,77 +128,13 @@ def complement(family: Family, cases: Integrals, order: int) -> Evaluation:
     return result
 
 
-def narrow_range(family: Family, cases: Integrals, order: int, nodes: int) -> Evaluation:
-    length, (places, weights, coarse) = cases.high - cases.low, gauss(nodes)
-    values = log_density_at(family, cases, cases.low + length * places[:, None], order)
-    mean = weighted_mean(values, weights[:, None], coarse[:, None])
-    mean.value[:] += np.log(length)
-    return mean
-
-
-def outwards(family: Family, cases: Integrals, order: int, side: int, fineness: int) -> Evaluation:
-    """Integrate from one end of the range towards the other."""
-    length, first = cases.high - cases.low, cases.low + family.discrete  # the range is open below
-    start, end = (first, cases.high)[::side]
-    if not family.discrete:
-        rule = double_exponential(
-            scale_of_tail(family, cases, start, side, length), length, fineness
-        )
-    else:
-        rule = whole_numbers(length)
-        if (rest := np.maximum(length - COUNTED, 0)).any():
-            scale = scale_of_tail(family, cases, start + side * COUNTED, side, rest)
-            beyond = whole_numbers_beyond(scale, length, fineness)
-            rule = Rule(*map(np.vstack, zip(rule, beyond, strict=True)))
-    near_end = rule.remaining < rule.distance  # a pole may be there, so its distance needs digits
-    x = np.where(near_end, end - side * rule.remaining, start + side * rule.distance)
-    values = log_density_at(family, cases, x, order)
-
-    far_end = int(side == UP)
-    if order and family.moving_ends[far_end] and not family.discrete:
-        # Where the range runs to a moving end, the nodes move with that end.
-        moves = (end == (cases.floor, cases.ceiling)[far_end]) & np.isfinite(length)
-        along = family.log_density.along(family.ends[far_end], order)
-        results = along(*cases.theta, start, *cases.covariates, rule.remaining / length)
-        values.derivatives[..., moves] = stacked(results, x.shape)[..., moves]
-    return weighted_mean(values, rule.weights, rule.coarse)
-
-
-def scale_of_tail(family: Family, cases: Integrals, start: Array, side: int, room: Array) -> Array:
-    """Return the distance at which distance × density is greatest."""
-    ladder = 1 / (1 / room + 1 / (np.where(start == 0, 1, abs(start)) * LADDER[:, None]))
-    log_masses = log_density_at(family, cases, start + side * ladder, 0).value + np.log(ladder)
-    return ladder[log_masses.argmax(axis=0), np.arange(len(start))]
-
-
-def log_density_at(family: Family, cases: Integrals, x: Array, order: int) -> Evaluation:
-    """Evaluate log f at the nodes, with -inf where it is undefined or lost in rounding."""
-    values = family.log_density.at(cases.theta, [x, *cases.covariates], order)
-    reliable = np.isfinite(values.value) & (values.noise < 1e-3 + 1e-5 * abs(values.value))
-    values.value[~reliable] = -np.inf
-    return values
-
-
-def weighted_mean(values: Evaluation, weights: Array, coarse: Array) -> Evaluation:
-    """Add up a rule, and return the logarithm of the total with its derivatives."""
-
-    def over_nodes(terms: Array, weights: Array) -> Array:
-        return np.einsum("...nc,nc->...c", terms, weights)
-
-    largest = values.value.max(axis=0)
-    heights = np.exp(np.maximum(values.value - largest, -VANISHING))
-    shares = heights * weights
-    total = shares.sum(axis=0)
-    mean = Evaluation(np.empty((len(values.parts), len(total))), values.p)
-    mean.noise[:] = abs(over_nodes(heights, coarse) / total - 1)
-    mean.value[:] = largest + np.log(total)
-    if len(values.derivatives):
-        shares /= total
-        if (is_negligible := ~(abs(shares) > NEGLIGIBLE)).any():
-            np.copyto(values.derivatives, 0, where=is_negligible)
-        mean.derivatives[:] = over_nodes(values.derivatives, shares)
-    if len(values.triangle):
-        deviations = values.gradient - mean.gradient[:, None]
-        covariance = np.einsum("inc,jnc->ijc", deviations * shares, deviations)
-        mean.triangle[:] += covariance[upper_triangle(values.p)]
-    return mean
+def in_two(family: Family, cases: Integrals, order: int) -> Evaluation:
+    """Cut each range at a corner, and add the parts. If the corner moves, its curvature is lost."""
+    cut = cases.low
+    for x in family.corners.breaks(*cases.theta, *cases.covariates):
+        cut = np.where((cases.low < x) & (x < cases.high), x, cut)
+    parts = cases[np.arange(len(cut)).repeat(2)]
+    parts.high[::2] = parts.low[1::2] = cut
+    is_second = np.arange(2 * len(cut)) % 2 == 1
+    totals = running_totals(best_of_rules(family, parts, order, normalised=False), is_second)
+    return Evaluation(totals.parts[:, is_second], totals.p)

@@ -4,7 +4,8 @@ import numpy as np
 
 from helpers.inference.formula.family import Family
 from helpers.inference.integrate.probability import ACCURATE, log_probability
-from helpers.inference.numerics import Array, Evaluation, outer_triangle
+from helpers.inference.integrate.quadrature import running_totals
+from helpers.inference.numerics import Array, Evaluation
 from helpers.inference.sample import Range
 
 LEAST_MASS, MOST_MASS = 1e-250, 1 - 1e-9  # outside these, a sum of gaps has lost digits
@@ -14,7 +15,7 @@ def log_probability_of_nested(
     family: Family, theta: Array, ends: Range, covariates: Array, nested: Array, order: int
 ) -> Evaluation:
     """Do as `log_probability` does. `nested` marks the tails that hold the range before them."""
-    if not nested.any():
+    if family.has_components or not nested.any():
         return log_probability(family, theta, ends, covariates, order)
     before, is_upper = Range(*(np.roll(end, 1) for end in ends)), ends.high == np.inf
     gaps = Range(*np.where(is_upper, [ends.low, before.low], [before.high, ends.high]))
@@ -29,23 +30,3 @@ def log_probability_of_nested(
         alone = log_probability(family, theta[:, again], own_ends, covariates[:, again], order)
         result.parts[:, again] = alone.parts
     return result
-
-
-def running_totals(gaps: Evaluation, nested: Array) -> Evaluation:
-    """Go from log P to P, add up each run of nested ranges, and go back."""
-    places = np.arange(len(nested))
-    depth = places - np.maximum.accumulate(np.where(nested, 0, places))
-    mass = np.exp(gaps.value)
-    if len(gaps.triangle):
-        gaps.triangle[:] += outer_triangle(gaps.gradient)
-    gaps.value[:] = 1
-    totals = Evaluation(np.where(mass == 0, 0, gaps.parts * mass), gaps.p)
-    # One cumulative sum for all the runs would drown the small tails. Each pass doubles the reach.
-    for shift in 2 ** np.arange(int(depth.max()).bit_length()):
-        totals.parts[:, shift:] += np.where(depth[shift:] >= shift, totals.parts[:, :-shift], 0)
-    mass = totals.value.copy()
-    totals.parts /= mass
-    totals.value[:] = np.log(mass)
-    if len(totals.triangle):
-        totals.triangle[:] -= outer_triangle(totals.gradient)
-    return totals

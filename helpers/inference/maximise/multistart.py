@@ -35,12 +35,12 @@ class Search(Batch):
         return cls(best, np.full(len(best.value), np.inf), np.zeros(len(best.value), dtype=bool))
 
 
-def multistart(likelihood: Likelihood, rows: Array, given: Array) -> Search:
+def multistart(likelihood: Likelihood, rows: Array, given: Array, quick: bool = False) -> Search:
     """Search each row for its estimate. Every start has the values in `given` that are not NaN."""
     grids = frequency_grids(likelihood.family, likelihood.sample, given)
     if grids:
         return judged_search(likelihood, rows, given, STARTS_AT_EACH_FREQUENCY, grids)
-    result = judged_search(likelihood, rows, given, number_of_starts(likelihood.family), {})
+    result = judged_search(likelihood, rows, given, number_of_starts(likelihood.family), {}, quick)
     if grids is None:
         result.best.demote(result.best.converged, Status.RUGGED)
         result.contested[:] = True
@@ -73,23 +73,29 @@ def every_climb(likelihood: Likelihood, rows: Array) -> Iterator[tuple[slice, Ma
 
 
 def judged_search(
-    likelihood: Likelihood, rows: Array, given: Array, tries: int, grids: Grids
+    likelihood: Likelihood, rows: Array, given: Array, tries: int, grids: Grids, quick: bool = False
 ) -> Search:
     result = Search.without_rivals(Maximum.unreached(given))
     nothing_held, exhaustive = np.zeros(len(given), dtype=bool), bool(grids)
-    for part, ranked in climbs(likelihood, rows, given, nothing_held, tries, grids):
+    for part, ranked in climbs(likelihood, rows, given, nothing_held, tries, grids, quick):
         result[part] = verdict(likelihood, ranked, rows[part], given[:, part], exhaustive)
     return result
 
 
 def climbs(
-    likelihood: Likelihood, rows: Array, given: Array, held: Array, tries: int, grids: Grids
+    likelihood: Likelihood,
+    rows: Array,
+    given: Array,
+    held: Array,
+    tries: int,
+    grids: Grids,
+    quick: bool = False,
 ) -> Iterator[tuple[slice, Maximum]]:
     """Yield some of the rows at a time, and their climbs: row by row, the best of each first."""
     family = likelihood.family
     starts_a_row = tries * math.prod(map(len, grids.values()))
     for part in spans(len(rows), min(ROWS_AT_A_TIME, CLIMBS_AT_A_TIME // starts_a_row)):
-        starts = starting_points(family, likelihood.data(rows[part]), given[:, part], tries)
+        starts = starting_points(family, likelihood.data(rows[part]), given[:, part], tries, quick)
         starts = across_grids(starts, grids)
         if likelihood.sample.x.shape[1] > COSTLY_SAMPLE or likelihood.sample.has_ranges:
             starts = shortlist(likelihood.rough_copy(rows[part]), starts, held)

@@ -11,7 +11,7 @@ import numpy as np
 from helpers.inference.formula.family import Family
 from helpers.inference.likelihood import Likelihood
 from helpers.inference.maximise.irregular import check_moving_ends, round_whole_parameters
-from helpers.inference.maximise.local import local_maximum, persist
+from helpers.inference.maximise.local import HIGHER, local_maximum, persist
 from helpers.inference.maximise.maximum import Maximum, Status
 from helpers.inference.maximise.multistart import CONTEST, Search, multistart
 from helpers.inference.numerics import Array, inverse, progress, spans
@@ -67,8 +67,8 @@ def pilot_sample(sample: Sample) -> Sample:
     return sample[:rows, ::stride].thinned(PILOT_SIZE, extremes=False)
 
 
-def search(likelihood: Likelihood, rows: Array, start: Array) -> Search:
-    return multistart(likelihood, rows, start.repeat(len(rows), axis=1))
+def search(likelihood: Likelihood, rows: Array, start: Array, quick: bool = False) -> Search:
+    return multistart(likelihood, rows, start.repeat(len(rows), axis=1), quick)
 
 
 def climb_from(guess: Array, likelihood: Likelihood, start: Array, pilot: Search | None) -> Search:
@@ -81,23 +81,33 @@ def climb_from(guess: Array, likelihood: Likelihood, start: Array, pilot: Search
     if pilot is not None:
         if not pilot.contested.any():
             doubtful |= is_unusual(likelihood, best, guess) if count > 1 else False
-            search_again(likelihood, result, doubtful, start)
+            merit = best.merit
+            search_again(likelihood, result, doubtful, start, quick=True)
+            if (best.merit > merit + HIGHER).any() and not result.contested.any():
+                search_again(likelihood, result, doubtful, start)  # there may be more to find
         if pilot.contested.any() or result.contested.any():
-            search_again(likelihood, result, pilot.contested.any() | ~doubtful, start)
+            search_again(likelihood, result, np.ones(count, dtype=bool), start)
     if not np.isnan(start).all():  # a start that leads nowhere is set aside
         search_again(likelihood, result, ~result.best.found)
     return result
 
 
 def search_again(
-    likelihood: Likelihood, result: Search, doubtful: Array, start: Array | None = None
+    likelihood: Likelihood,
+    result: Search,
+    doubtful: Array,
+    start: Array | None = None,
+    quick: bool = False,
 ) -> None:
     """Search the doubtful rows afresh, and keep the better result."""
     if (rows := np.flatnonzero(doubtful)).size == 0:
         return
     no_start = np.full((len(result.best.theta), 1), np.nan)
-    fresh, old = search(likelihood, rows, no_start if start is None else start), result.best[rows]
-    old_is_higher = old.merit > fresh.best.merit + 1e-6
+    fresh, old = (
+        search(likelihood, rows, no_start if start is None else start, quick),
+        result.best[rows],
+    )
+    old_is_higher = old.merit > fresh.best.merit + HIGHER
     kept = old_is_higher & (fresh.best.status != Status.RUGGED)
     fresh.lead[kept] = (old.value - fresh.best.value)[kept]
     fresh.best[kept] = old[kept]
@@ -105,13 +115,17 @@ def search_again(
 
 
 def is_unusual(likelihood: Likelihood, best: Maximum, guess: Array) -> Array:
-    """Mark the peaks that are far from their start, and the few that are much the flattest."""
+    """Mark the peaks that are far from their start, and the few that are much the flattest.
+
+    Mark a maximum on a bound too, where it may leave other parameters idle.
+    """
+    on_bound = (best.status == Status.BOUND) & (len(guess) > 1)
     if not best.is_peak.any():
-        return best.is_peak
+        return on_bound
     shift = best.theta - guess
     far = -(shift[:, None] * best.hessian * shift).sum(axis=(0, 1)) > FAR**2 * len(guess)
     pivots = inverse(-best.hessian)[1] * likelihood.family.bounds.unit(best.theta) ** 2
     sharpness = np.log(pivots).mean(axis=0)
     ranked = np.sort(sharpness[best.is_peak])
     limit = min(np.median(ranked) - MUCH_FLATTER, ranked[: FLATTEST + 1][-1])
-    return best.is_peak & (far | (sharpness < limit))
+    return on_bound | (best.is_peak & (far | (sharpness < limit)))

@@ -19,7 +19,7 @@ from helpers.inference.sample import Sample
 VALUES_PER_PARAMETER = 12  # of the sample, on which the starts are ranked
 MOST_COMBINATIONS = 10_000
 SURVIVORS, SWEEPS = 40, 2  # when there are more, the best are improved a parameter at a time
-FIRST_ROWS, PROMISING = 4, 200  # of many rows, a few rank all; the rest rank their best
+FIRST_ROWS, PROMISING = 4, 200  # the rows that rank every combination, and how many each keeps
 NARROW = 1 / 30  # of a covariate's spread
 OFF_CORNER = 1 / 97  # of the spread, so that no start sits on an observation
 
@@ -128,8 +128,13 @@ def varied_ranks(keep: int, available: int) -> Array:
     return ranks[ranks < available]
 
 
-def starting_points(family: Family, sample: Sample, given: Array, keep: int) -> Array:
-    """Return the best starts, shape (p, rows, starts), keeping what is not NaN in `given`."""
+def starting_points(
+    family: Family, sample: Sample, given: Array, keep: int, quick: bool = False
+) -> Array:
+    """Return the best starts, shape (p, rows, starts), keeping what is not NaN in `given`.
+
+    If `quick`, the first rows rank every combination, and the rest only those that did well there.
+    """
     searched = searched_parameters(family)
     sketch = sample.thinned(VALUES_PER_PARAMETER * len(searched))
     likelihood, x = Likelihood(family, sketch), summary(sketch.x)
@@ -147,9 +152,9 @@ def starting_points(family: Family, sample: Sample, given: Array, keep: int) -> 
     else:
         choices = np.random.default_rng(0).integers(sizes, size=(MOST_COMBINATIONS, len(sizes))).T
         choices[:, 0] = 0
-    if len(sketch.x) > 2 * FIRST_ROWS and choices.shape[1] > FIRST_ROWS * PROMISING:
+    if quick and len(sketch.x) > 2 * FIRST_ROWS and choices.shape[1] > FIRST_ROWS * PROMISING:
         order = ranked(likelihood, chosen([values[:FIRST_ROWS] for values in options], choices))
-        choices = choices[:, np.unique(order[:, : max(PROMISING, 5 * keep)])]
+        choices = choices[:, np.unique(order[:, :PROMISING])]
 
     points = chosen(options, choices)
     for j in [] if is_exhaustive else SWEEPS * searched:
