@@ -21,7 +21,6 @@ ROUGH = 1e-3  # a result with a larger error is worth another method
 GAUSS_NODES = (12, 24)
 NARROW_AT_A_TIME, TAILS_AT_A_TIME = 4000, 200  # ranges, so that their nodes stay in the cache
 FINENESS = (8, 32, 256)  # nodes in each unit of the rule's own coordinate
-MISSING = 1e-9  # a shortfall in the total that shows that some mass was missed
 
 
 def log_probability(
@@ -31,23 +30,19 @@ def log_probability(
     covariates: Array,
     order: int,
     normalised: bool = True,
+    finest: bool = False,
 ) -> Evaluation:
     """Return log P(low < X ≤ high), with one case a column. `noise` holds the rule's error.
 
     Unless `normalised` is false, the total is taken to be 1, which makes some ranges easier.
+    `finest` skips the coarser rules.
     """
     floor, ceiling, _ = np.broadcast_arrays(*family.support_at(theta, covariates), ends.low)
     if family.discrete:
         floor, ceiling = np.ceil(floor) - 1, np.floor(ceiling)
     low, high = np.maximum(ends.low, floor), np.minimum(ends.high, ceiling)
     cases = Integrals(theta, covariates, low, high, floor, ceiling)
-    result = best_of_rules(family, cases, order, normalised)
-    if normalised and family.has_components:
-        # A rule can step over a narrow component. The range and its tails then add up to less.
-        shortfall = np.exp(complement(family, cases, 0).value) - np.exp(result.value)
-        if (again := np.flatnonzero(shortfall > MISSING)).size:
-            finest = best_of_rules(family, cases[again], order, normalised, FINENESS[-1:], ())
-            result.parts[:, again] = finest.parts
+    result = best_of_rules(family, cases, order, normalised, finest)
     result.noise[:] = full_rule_error(result.noise)
     return result
 
@@ -61,8 +56,7 @@ def best_of_rules(
     cases: Integrals,
     order: int,
     normalised: bool,
-    finenesses: tuple[int, ...] = FINENESS,
-    gauss_nodes: tuple[int, ...] = GAUSS_NODES,
+    finest: bool = False,
 ) -> Evaluation:
     """Try one rule after another on each range, until its error is small."""
     result = Evaluation.zeros(len(cases.theta), order, len(cases.low))
@@ -86,8 +80,9 @@ def best_of_rules(
     suitable, breaks = unknown.copy(), family.corners.breaks(*cases.theta, *cases.covariates)
     for x in breaks:
         suitable &= (x <= cases.low) | (cases.high <= x)
-    if not family.discrete and len(breaks) == len(family.corners.switches):
-        for nodes in gauss_nodes:
+    finenesses = FINENESS[-1:] if finest else FINENESS
+    if not (family.discrete or finest) and len(breaks) == len(family.corners.switches):
+        for nodes in GAUSS_NODES:
             rule = partial(narrow_range, nodes=nodes)
             attempt(rule, from_inside & to_inside & suitable, NARROW_AT_A_TIME)
     for fineness in finenesses:
