@@ -5,11 +5,13 @@ import pandas as pd
 import pytest
 import sympy as sp
 from families import DISCRETE, family
-from models import bell, count, exponential, line, normal, p, poisson, s, uniform, weibull, y
+from models import bell, count, exponential, line, m, normal, p, poisson, s, uniform, weibull, y
 from scipy import optimize, stats
 from statsmodels.tools.numdiff import approx_hess3
 
 from helpers import DataError, EstimationError, Model
+from helpers.inference.likelihood import Likelihood
+from helpers.inference.sample import Range, Sample
 
 
 def log_probability(law, low, high):
@@ -248,3 +250,42 @@ def test_intervals_that_hold_a_corner_give_the_curvature_there(name, seed):
     top = np.array([*fit.estimate.values()])
     hessian = approx_hess3(top, lambda theta: log_likelihood(*theta), 1e-4)
     assert fit.covariance == pytest.approx(np.linalg.inv(-hessian), rel=5e-3, abs=1e-6)
+
+
+@pytest.mark.parametrize("centre", [20, 50, 200])
+def test_a_tail_holds_a_narrow_distant_component(centre):
+    model = Model(bell(0, 1) * 7 / 10 + bell(m, s) * 3 / 10, y)
+    data, entries = np.append(2.1, centre + np.linspace(-1.5, 1.5, 5)), np.linspace(2, 0, 6)
+
+    def log_likelihood(mean, sd):
+        density = 0.7 * stats.norm.pdf(data) + 0.3 * stats.norm.pdf(data, mean, sd)
+        seen = 0.7 * stats.norm.sf(entries) + 0.3 * stats.norm.sf(entries, mean, sd)
+        return np.log(density / seen).sum()
+
+    assert_is_maximum(model.fit(data, truncated=(entries, np.inf)), log_likelihood)
+
+
+def test_a_tail_that_holds_one_of_two_jumps():
+    density = sp.Piecewise((p / 2, (y < 1) | (y > 2)), (1 - p, True))
+    data = 3 * np.random.default_rng(0).random(30)
+    censored = np.arange(30) % 3 == 0
+
+    def log_likelihood(share):
+        tail = np.interp(data, [0, 1, 2, 3], [1, 1 - share / 2, share / 2, 0])
+        exact = np.where(abs(data - 1.5) > 0.5, share / 2, 1 - share)
+        return np.log(np.where(censored, tail, exact)).sum()
+
+    model = Model(density, y, support=(0, 3), bounds={p: (0, 1)})
+    assert_is_maximum(model.fit(data, censored=censored), log_likelihood)
+
+
+def test_the_error_of_a_range_counts_the_rounding_of_the_constant():
+    """Far out, the constant of Student's t is a difference of two huge numbers."""
+    low, freedoms = np.linspace(-2, 2, 100)[None], np.geomspace(1e6, 1e9, 20)
+    sample = Sample(low + 0.2, known_range=Range(low, low + 0.5))
+    theta = np.array([freedoms, 0 * freedoms, np.ones(20)])
+    with np.errstate(all="ignore"):
+        found = Likelihood(family("t").model._family, sample)(theta, np.zeros(20, dtype=int))
+    expected = log_probability(stats.t(freedoms[:, None]), low, low + 0.5).sum(axis=1)
+    assert (abs(found.value - expected) < 4 * found.noise).all()
+    assert (found.noise < 1e-2).all()

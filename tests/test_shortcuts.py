@@ -1,12 +1,16 @@
 """Each way of saving work gives what the plain calculation gives."""
 
+import warnings
+from contextlib import suppress
+
 import numpy as np
 import pytest
 import sympy as sp
 from families import family
+from models import b0, bell, m, p, s
 from scipy import stats
 
-from helpers import EstimationError
+from helpers import EstimationError, Model
 from helpers.inference.formula.compiling import compiled, compiled_sums
 from helpers.inference.intervals.goodness import SLIGHT_CHANGE, anderson_darling
 
@@ -103,3 +107,23 @@ def test_resamples_of_a_huge_frequency_table():
     assert ours.pvalue == pytest.approx(theirs.pvalue, abs=0.05)
     close = 0.2 * fit.standard_error["a"]
     assert fit.interval("a", "bootstrap", rng=1) == pytest.approx(fit.interval("a"), abs=close)
+
+
+def test_no_mixture_is_left_with_an_idle_component():
+    """Climbing from the first rows' answer, rows on another scale put the weight on its bound."""
+    density, rng = p * bell(b0, s) + (1 - p) * bell(m, s), np.random.default_rng(10)
+    model = Model(density, sp.Symbol("y", real=True), bounds={p: (0, 1)})
+    noise, far = rng.normal(size=(200, 40)), rng.random((200, 40)) < 0.25
+    weights = model.fit_many((noise + 10 * far) * 10 ** rng.uniform(-1, 1, (200, 1))).estimate["p"]
+    assert abs(weights - 0.5) == pytest.approx(abs(far.mean(axis=1) - 0.5), abs=1e-3)
+
+
+def test_rows_with_rival_peaks_rank_every_start():
+    model = Model(p * sp.exp(-x / a) / a + (1 - p) * sp.exp(-x / b) / b, x, bounds={p: (0, 1)})
+    rng = np.random.default_rng(2)
+    data = rng.exponential(size=(400, 40)) * np.where(rng.random((400, 40)) < 0.3, 4, 1)
+    with warnings.catch_warnings(action="ignore"):  # some rows have no estimate
+        heights = model.fit_many(data[:120]).log_likelihood
+    for row, height in zip(data, heights, strict=False):
+        with suppress(EstimationError):
+            assert height > model.fit(row).log_likelihood - 1e-6

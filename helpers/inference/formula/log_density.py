@@ -116,6 +116,11 @@ class LogDensity:
         """Parameters, data -> log f, without its rounding error."""
         return compiled([*self.theta, *self.data], [self.expr], self.data)
 
+    @cached_property
+    def constant_noise(self) -> Callable[..., list]:
+        """Parameters -> the rounding error of the terms that hold no data, which may be large."""
+        return compiled(self.theta, [rounding_error(term for term in self.terms if term[1] == 1)])
+
     def results(self, order: int) -> list[sp.Expr]:
         """List the rounding error of log f(x), then log f(x) and its derivatives."""
         return [rounding_error(self.terms), *derivatives(self.expr, self.theta, order)]

@@ -5,5 +5,5 @@
     multistart    does so from many starts, and picks the best
     samples       finds the estimate of every sample, with few multistart searches
 
-`maximum` holds the result. The other modules are safeguards.
+`maximum` holds the result. The other modules are safeguards, or serve at corners and edges.
 """

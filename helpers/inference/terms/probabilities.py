@@ -87,7 +87,8 @@ class LogProbabilities:
         each = log_probability_of_nested(
             self.family, theta[:, points], ends, ranges.covariates, ranges.nested, order
         )
-        each.noise[:] += EPSILON * abs(each.value)
+        (constant_noise,) = self.family.log_density.constant_noise(*theta[:, points])
+        each.noise[:] += EPSILON * abs(each.value) + constant_noise
         errors = np.where(ranges.weight_error == 0, 0, each.value * ranges.weight_error)
         each.parts *= ranges.weight
         each.noise[:] = abs(each.noise)  # errors never cancel
