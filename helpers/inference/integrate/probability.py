@@ -52,11 +52,7 @@ def full_rule_error(coarse_error: Array) -> Array:
 
 
 def best_of_rules(
-    family: Family,
-    cases: Integrals,
-    order: int,
-    normalised: bool,
-    finest: bool = False,
+    family: Family, cases: Integrals, order: int, normalised: bool, finest: bool = False
 ) -> Evaluation:
     """Try one rule after another on each range, until its error is small."""
     result = Evaluation.zeros(len(cases.theta), order, len(cases.low))

@@ -83,7 +83,8 @@ def climb_from(guess: Array, likelihood: Likelihood, start: Array, pilot: Search
             doubtful |= is_unusual(likelihood, best, guess) if count > 1 else False
             merit = best.merit
             search_again(likelihood, result, doubtful, start, quick=True)
-            if (best.merit > merit + HIGHER).any() and not result.contested.any():
+            improved = best.found & (best.merit > merit + HIGHER)
+            if improved.any() and not result.contested.any():
                 search_again(likelihood, result, doubtful, start)  # there may be more to find
         if pilot.contested.any() or result.contested.any():
             search_again(likelihood, result, np.ones(count, dtype=bool), start)
@@ -102,11 +103,8 @@ def search_again(
     """Search the doubtful rows afresh, and keep the better result."""
     if (rows := np.flatnonzero(doubtful)).size == 0:
         return
-    no_start = np.full((len(result.best.theta), 1), np.nan)
-    fresh, old = (
-        search(likelihood, rows, no_start if start is None else start, quick),
-        result.best[rows],
-    )
+    start = np.full((len(result.best.theta), 1), np.nan) if start is None else start
+    fresh, old = search(likelihood, rows, start, quick), result.best[rows]
     old_is_higher = old.merit > fresh.best.merit + HIGHER
     kept = old_is_higher & (fresh.best.status != Status.RUGGED)
     fresh.lead[kept] = (old.value - fresh.best.value)[kept]
