@@ -43,10 +43,11 @@ class Members:
         if self.count <= FEW:
             return np.arange(self.count)
         parts = self.family.ingredients(*self.theta[:, :, None], *self.sample.covariates)
-        tables = (
-            np.broadcast_to(part, self.shape) if part.shape[1] == 1 else part for part in parts
-        )
-        return np.unique([(table.argmin(), table.argmax()) for table in tables])
+        places = [
+            np.array([part.argmin(), part.argmax()]) * (self.shape[1] // part.shape[1])
+            for part in parts  # a part without covariates has one value for each row
+        ]
+        return np.unique(places)
 
     def arguments(self, chosen: Array) -> tuple[Array, Array, Array]:
         """Return the members' parameters and covariates, and a likely value of x for each."""
