@@ -172,7 +172,7 @@ def bessel_i_ratio(v: sp.Expr, z: sp.Expr) -> sp.Expr:
 
 Sign = define("Sign", np.sign, Flat)
 Side = define("Side", lambda z: np.copysign(1, z), Flat)  # the sign, but never 0
-Largest = define("Largest", np.maximum, Flat)  # an exponent that is added and taken away again
+Largest = define("Largest", special.larger, Flat)  # an exponent that is added and taken away again
 GammaSign = define("GammaSign", lambda z: np.where(scipy.gammasgn(z) < 0, -1.0, 1.0), Flat)
 BesselISign = define("BesselISign", special.bessel_i_sign, Flat)
 Sinc = define("Sinc", lambda z: np.sinc(z / np.pi))

@@ -30,6 +30,12 @@ def mended(values: Array, wrong: Array, other: Callable[..., Array], *arguments:
     return values[()]
 
 
+def larger(first: Array, second: Array) -> Array:
+    """Against a single number, NumPy's `clip` is three times as fast as its `maximum`."""
+    is_single = np.ndim(first) == 0 and np.ndim(second) > 0
+    return second.clip(first, np.inf) if is_single else np.maximum(first, second)
+
+
 def is_extreme(logarithm: Array) -> Array:
     return ~(np.abs(logarithm) < LOG_RANGE)
 

@@ -152,8 +152,11 @@ def read_counts(counts: Array, shape: tuple[int, ...]) -> Array:
 def check_values(family: Family, x: Array, support: Range, counted: Any) -> None:
     check_observed(x, "data", family.x, counted)
     outside = (x < support.low) | (x > support.high)
-    complaint = f"outside the support, which runs from {family.support[0]} to {family.support[1]}."
-    refuse(x, outside & counted, "data", complaint)
+    if outside.any():
+        low, high = family.support
+        refuse(
+            x, outside & counted, "data", f"outside the support, which runs from {low} to {high}."
+        )
 
 
 def without_empty_classes(sample: Sample) -> Sample:
