@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 import sympy as sp
 from families import DISCRETE, family
-from models import bell, count, exponential, line, m, normal, p, poisson, s, uniform, weibull, y
+from models import b0, bell, count, exponential, line, m, normal, p, poisson, s, uniform, weibull, y
 from scipy import optimize, stats
-from statsmodels.tools.numdiff import approx_hess3
+from statsmodels.tools.numdiff import approx_fprime, approx_hess3
 
 from helpers import DataError, EstimationError, Model
 from helpers.inference.likelihood import Likelihood
@@ -289,3 +289,46 @@ def test_the_error_of_a_range_counts_the_rounding_of_the_constant():
     expected = log_probability(stats.t(freedoms[:, None]), low, low + 0.5).sum(axis=1)
     assert (abs(found.value - expected) < 4 * found.noise).all()
     assert (found.noise < 1e-2).all()
+
+
+def two_laplaces(z, b0, m, s):
+    return (stats.laplace.cdf(z, b0, s) + stats.laplace.cdf(z, m, s)) / 2
+
+
+def three_steps(z, b0, m, s):
+    return np.interp(z, [-9, b0, m**2, 13], [0, 0.1, 0.1 + s / (1 + s) * 0.9, 1])
+
+
+@pytest.mark.parametrize(
+    ("density", "support", "cdf"),
+    [
+        ((sp.exp(-abs(y - b0) / s) + sp.exp(-abs(y - m) / s)) / (4 * s), None, two_laplaces),
+        (
+            sp.Piecewise(
+                (1 / (b0 + 9) / 10, y < b0),
+                (9 * s / (1 + s) / (m**2 - b0) / 10, y < m**2),
+                (9 / (1 + s) / (13 - m**2) / 10, True),
+            ),
+            (-9, 13),
+            three_steps,
+        ),
+    ],
+    ids=["corners", "jumps"],
+)
+def test_ranges_among_two_moving_corners(density, support, cdf):
+    bounds = support and {b0: (-8, 0), m: (1, 3)}
+    model, theta = Model(density, y, support=support, bounds=bounds), np.array([-0.53, 2.07, 1.3])
+    low = np.array([[-2, -1, -0.7, 1, 2, 4, -3, 5.0]])
+    high = low + [1, 1.5, 6, 1.5, 4, 0.5, np.inf, 1]
+    with np.errstate(all="ignore"):
+        sample = Sample(low + 0.2, known_range=Range(low, high))
+        found = Likelihood(model._family, sample)(theta[:, None], np.zeros(1, dtype=int))
+
+    def log_likelihood(theta):
+        return np.log(cdf(high, *theta) - cdf(low, *theta)).sum()
+
+    assert found.value == pytest.approx(log_likelihood(theta), abs=1e-8)
+    score = approx_fprime(theta, log_likelihood, 1e-5, centered=True)
+    assert found.gradient[:, 0] == pytest.approx(score, abs=1e-6)
+    hessian = approx_hess3(theta, log_likelihood, 1e-4)
+    assert found.hessian[:, :, 0] == pytest.approx(hessian, abs=1e-4)

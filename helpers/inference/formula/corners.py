@@ -12,6 +12,7 @@ import numpy as np
 import sympy as sp
 
 from helpers.inference.formula.compiling import compiled
+from helpers.inference.formula.log_density import derivatives
 from helpers.inference.formula.logarithm import steady
 from helpers.inference.numerics import EPSILON, Array, stacked
 
@@ -44,13 +45,23 @@ class Corners:
         )
 
     @cached_property
-    def breaks(self) -> Callable[..., list]:
-        """Parameters, covariates -> the x at which each linear switch is 0."""
-        x, *covariates = self.data
+    def _places(self) -> list[sp.Expr]:
+        x = self.data[0]
         linear = [
             s for s in self.switches if s.has(x) and s.is_polynomial(x) and sp.degree(s, x) == 1
         ]
-        return compiled([*self.theta, *covariates], [-s.subs(x, 0) / s.diff(x) for s in linear])
+        return [-s.subs(x, 0) / s.diff(x) for s in linear]
+
+    @cached_property
+    def breaks(self) -> Callable[..., list]:
+        """Parameters, covariates -> the x at which each linear switch is 0."""
+        return compiled([*self.theta, *self.data[1:]], self._places)
+
+    @cached_property
+    def break_motions(self) -> list[Callable[..., list]]:
+        """For each break: parameters, covariates -> its gradient and its Hessian's triangle."""
+        inputs = [*self.theta, *self.data[1:]]
+        return [compiled(inputs, derivatives(x, self.theta, 2)[1:]) for x in self._places]
 
     @cached_property
     def gap_functions(self) -> list[Callable[..., list]]:

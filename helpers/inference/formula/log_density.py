@@ -117,6 +117,12 @@ class LogDensity:
         return compiled([*self.theta, *self.data], [self.expr], self.data)
 
     @cached_property
+    def with_slopes(self) -> Callable[..., list]:
+        """Parameters, data -> log f, its gradient, and its derivative in x."""
+        variables = [*self.theta, self.data[0]]
+        return compiled([*self.theta, *self.data], derivatives(self.expr, variables, 1))
+
+    @cached_property
     def constant_noise(self) -> Callable[..., list]:
         """Parameters -> the rounding error of the terms that hold no data, which may be large."""
         return compiled(self.theta, [rounding_error(term for term in self.terms if term[1] == 1)])

@@ -11,8 +11,14 @@ from functools import partial
 import numpy as np
 
 from helpers.inference.formula.family import Family
-from helpers.inference.integrate.quadrature import Integrals, narrow_range, outwards, running_totals
-from helpers.inference.numerics import DOWN, UP, Array, Evaluation, outer_triangle, spans
+from helpers.inference.integrate.quadrature import (
+    Integrals,
+    add_motion_of_corner,
+    narrow_range,
+    outwards,
+    running_totals,
+)
+from helpers.inference.numerics import DOWN, UP, Array, Evaluation, outer_triangle, spans, stacked
 from helpers.inference.sample import Range
 
 ACCURATE = 1e-6  # for a rule with half the nodes; the full rule has twice the digits
@@ -73,9 +79,13 @@ def best_of_rules(
                 part[improved] = values
 
     # Across a corner, a rule can agree with its coarse twin and still be wrong.
-    suitable, breaks = unknown.copy(), family.corners.breaks(*cases.theta, *cases.covariates)
+    has_corner, breaks = (
+        np.zeros_like(unknown),
+        family.corners.breaks(*cases.theta, *cases.covariates),
+    )
     for x in breaks:
-        suitable &= (x <= cases.low) | (cases.high <= x)
+        has_corner |= (cases.low < x) & (x < cases.high)
+    suitable = unknown & ~has_corner
     finenesses = FINENESS[-1:] if finest else FINENESS
     if not (family.discrete or finest) and len(breaks) == len(family.corners.switches):
         for nodes in GAUSS_NODES:
@@ -88,7 +98,7 @@ def best_of_rules(
             attempt(rule, (inside | whole) & suitable, TAILS_AT_A_TIME * FINENESS[0] // fineness)
         if fineness == finenesses[0]:
             attempt(complement, normalised & (result.noise > ROUGH), NARROW_AT_A_TIME)
-            left_over = unknown & ~suitable & (result.noise > ROUGH)  # they hold a corner
+            left_over = unknown & has_corner & (result.noise > ROUGH)
             if family.discrete:
                 suitable = suitable | left_over
             else:
@@ -120,12 +130,15 @@ def complement(family: Family, cases: Integrals, order: int) -> Evaluation:
 
 
 def in_two(family: Family, cases: Integrals, order: int) -> Evaluation:
-    """Cut each range at a corner, and add the parts. If the corner moves, its curvature is lost."""
-    cut = cases.low
-    for x in family.corners.breaks(*cases.theta, *cases.covariates):
-        cut = np.where((cases.low < x) & (x < cases.high), x, cut)
+    """Cut each range at a corner, and add the parts."""
+    breaks = stacked(family.corners.breaks(*cases.theta, *cases.covariates), cases.low.shape)
+    which = ((cases.low < breaks) & (breaks < cases.high)).argmax(axis=0)
+    cut = breaks[which, np.arange(len(which))]
     parts = cases[np.arange(len(cut)).repeat(2)]
     parts.high[::2] = parts.low[1::2] = cut
     is_second = np.arange(2 * len(cut)) % 2 == 1
     totals = running_totals(best_of_rules(family, parts, order, normalised=False), is_second)
-    return Evaluation(totals.parts[:, is_second], totals.p)
+    result = Evaluation(totals.parts[:, is_second], totals.p)
+    if order:
+        add_motion_of_corner(family, cases, which, cut, result)
+    return result

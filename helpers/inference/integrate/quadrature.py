@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from helpers.inference.formula.family import Family
+from helpers.inference.formula.functions import TINY
 from helpers.inference.integrate.rules import (
     COUNTED,
     Rule,
@@ -18,6 +19,7 @@ from helpers.inference.integrate.rules import (
     whole_numbers_beyond,
 )
 from helpers.inference.numerics import (
+    DOWN,
     UP,
     Array,
     Batch,
@@ -29,6 +31,7 @@ from helpers.inference.numerics import (
 
 NEGLIGIBLE = 1e-30  # a node with less of the mass may have derivatives that overflow
 VANISHING = 300  # a fall in log f that leaves nothing; far beyond it, arithmetic is slow
+BESIDE = 64  # floats from a corner, so that rounding cannot put a point on its other side
 LADDER = 8.0 ** np.arange(-16, 15)  # the scales tried, relative to the size of the starting point
 
 
@@ -138,3 +141,30 @@ def running_totals(gaps: Evaluation, nested: Array) -> Evaluation:
     if len(totals.triangle):
         totals.triangle[:] -= outer_triangle(totals.gradient)
     return totals
+
+
+def add_motion_of_corner(
+    family: Family, cases: Integrals, which: Array, corner: Array, result: Evaluation
+) -> None:
+    """Add the boundary terms of Leibniz's rule, for ranges that were cut where a corner now is.
+
+    If the corner moves by Δ, then P gains f Δ + f' Δ² / 2 from below it, and loses that from above.
+    """
+    p, everyone = result.p, np.arange(len(which))
+    rows, columns = upper_triangle(p)
+    motions = (motion(*cases.theta, *cases.covariates) for motion in family.corners.break_motions)
+    motion = np.array([stacked(each, which.shape) for each in motions])[which, :, everyone].T
+    speed, acceleration = motion[:p], motion[p:]
+    gains = np.zeros_like(motion)
+    for side in DOWN, UP:
+        beside = corner + side * BESIDE * np.spacing(abs(corner) + TINY)
+        found = family.log_density.with_slopes(*cases.theta, beside, *cases.covariates)
+        log_f, score, slope = np.split(stacked(found, which.shape), [1, -1])
+        share = -side * np.exp(log_f - result.value)
+        second = score[rows] * speed[columns] + speed[rows] * score[columns]
+        second += slope * outer_triangle(speed) + acceleration
+        gains += np.where((share != 0) & motion.any(axis=0), share * np.vstack([speed, second]), 0)
+    if len(result.triangle):
+        before = outer_triangle(result.gradient)
+        result.triangle[:] += before + gains[p:] - outer_triangle(result.gradient + gains[:p])
+    result.gradient[:] += gains[:p]
