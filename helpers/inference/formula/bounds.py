@@ -71,11 +71,11 @@ class Bounds:
         self, theta: Array, score: Array, information: Array, held: Array
     ) -> tuple[Array, Array]:
         """Apply the chain rule. A held parameter gets a score of 0, so that no step moves it."""
-        below, above = 1 / (theta - self.low), 1 / (self.high - theta)
-        unit = 1 / (below + above + self._unlimited)
+        unit = self.unit(theta)
+        bend = unit * (1 / (theta - self.low) - 1 / (self.high - theta))
         score, information = unit * score, unit[:, None] * unit * information
-        for j, bend in enumerate(unit * (below - above) * score):
-            information[j, j] -= bend
+        for j, correction in enumerate(bend * score):
+            information[j, j] -= correction
         if held.any():
             score = np.where(held, 0, score)
             information = np.where(

@@ -57,6 +57,11 @@ class Corners:
         """Parameters, covariates -> the x at which each linear switch is 0."""
         return compiled([*self.theta, *self.data[1:]], self._places)
 
+    def breaks_inside(self, theta: Array, covariates: Array, low: Array, high: Array) -> Array:
+        """Mark, with a row for each break, the ranges that it lies strictly inside."""
+        breaks = stacked(self.breaks(*theta, *covariates), low.shape)
+        return (low < breaks) & (breaks < high)
+
     @cached_property
     def break_motions(self) -> list[Callable[..., list]]:
         """For each break: parameters, covariates -> its gradient and its Hessian's triangle."""

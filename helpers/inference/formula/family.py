@@ -228,9 +228,11 @@ class Family:
     @cached_property
     def never_level(self) -> Array:
         """Mark the parameters that move an edge, and in which log f only rises or only falls."""
+        if self.corners.kinks:
+            return np.zeros(len(self.theta), dtype=bool)
         slopes = [sp.factor_terms(self.log_density.expr.diff(p)) for p in self.theta]
         one_sign = [bool(slope.is_positive or slope.is_negative) for slope in slopes]
-        return self.corners.nonsmooth & one_sign & (not self.corners.kinks)
+        return self.corners.nonsmooth & one_sign
 
     @cached_property
     def ingredients(self) -> Callable[..., list]:

@@ -79,12 +79,8 @@ def best_of_rules(
                 part[improved] = values
 
     # Across a corner, a rule can agree with its coarse twin and still be wrong.
-    has_corner, breaks = (
-        np.zeros_like(unknown),
-        family.corners.breaks(*cases.theta, *cases.covariates),
-    )
-    for x in breaks:
-        has_corner |= (cases.low < x) & (x < cases.high)
+    breaks = family.corners.breaks_inside(cases.theta, cases.covariates, cases.low, cases.high)
+    has_corner = breaks.any(axis=0)
     suitable = unknown & ~has_corner
     finenesses = FINENESS[-1:] if finest else FINENESS
     if not (family.discrete or finest) and len(breaks) == len(family.corners.switches):
@@ -131,8 +127,9 @@ def complement(family: Family, cases: Integrals, order: int) -> Evaluation:
 
 def in_two(family: Family, cases: Integrals, order: int) -> Evaluation:
     """Cut each range at a corner, and add the parts."""
-    breaks = stacked(family.corners.breaks(*cases.theta, *cases.covariates), cases.low.shape)
-    which = ((cases.low < breaks) & (breaks < cases.high)).argmax(axis=0)
+    corners = family.corners
+    which = corners.breaks_inside(cases.theta, cases.covariates, cases.low, cases.high).argmax(0)
+    breaks = stacked(corners.breaks(*cases.theta, *cases.covariates), which.shape)
     cut = breaks[which, np.arange(len(which))]
     parts = cases[np.arange(len(cut)).repeat(2)]
     parts.high[::2] = parts.low[1::2] = cut

@@ -46,7 +46,7 @@ def by_gaps(
         return log_probability(family, theta, ends, covariates, order), nested
     before, is_upper = Range(*(np.roll(end, 1) for end in ends)), ends.high == np.inf
     gaps = Range(*np.where(is_upper, [ends.low, before.low], [before.high, ends.high]))
-    for x in family.corners.breaks(*theta, *covariates):  # a gap is not easy across a corner
-        nested = nested & ((x <= gaps.low) | (gaps.high <= x))
+    # A gap is not easy across a corner.
+    nested = nested & ~family.corners.breaks_inside(theta, covariates, *gaps).any(axis=0)
     gaps = Range(*np.where(nested, gaps, ends))
     return running_totals(log_probability(family, theta, gaps, covariates, order), nested), nested

@@ -26,14 +26,15 @@ def resamples_of(family: Family, theta: Array, n: int, count: int, rng: Seed) ->
     A large sample of few whole numbers is drawn as its frequency table.
     """
     population, generator = Population(family, theta[:, 0], ()), np.random.default_rng(rng)
-    low, high = population.quantile([UNSEEN, 1 - UNSEEN]) if family.discrete else (0, np.inf)
-    as_table = n > LARGE and high - low < n / 10
-    values = np.arange(low, high + 1) if as_table else np.empty(0)
+    values = np.empty(0)
+    if family.discrete and n > LARGE:
+        low, high = population.quantile([UNSEEN, 1 - UNSEEN])
+        values = np.arange(low, high + 1) if high - low < n / 10 else values
+    shares = population.pdf(values)
     batches = spans(count, CHUNK // (len(values) or n))
     for batch in progress(batches, len(batches) > 4):
         size = len(range(count)[batch])
-        if as_table:
-            shares = population.pdf(values)
+        if len(values):
             counts = generator.multinomial(n, shares / shares.sum(), size)
             yield without_empty_classes(Sample(np.tile(values, (size, 1)), counts=counts))
         else:

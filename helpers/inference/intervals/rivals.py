@@ -7,7 +7,7 @@ import numpy as np
 from helpers.inference.likelihood import Likelihood
 from helpers.inference.maximise.maximum import Maximum, Status
 from helpers.inference.maximise.multistart import Search, every_climb
-from helpers.inference.maximise.neighbours import nearby_corners, over_smooth_parameters
+from helpers.inference.maximise.neighbours import moved_to, nearby_corners, over_smooth_parameters
 from helpers.inference.maximise.ties import SAME_HEIGHT
 from helpers.inference.numerics import Array
 
@@ -34,10 +34,7 @@ def candidates(likelihood: Likelihood, search: Search, rows: Array, z: float) ->
     corners, theta = likelihood.family.corners, search.best.theta
     for j in np.flatnonzero(corners.nonsmooth & bool(corners.kinks)).tolist():
         places = nearby_corners(likelihood, theta, rows, j, CORNERS)
-        cases = np.arange(len(rows)).repeat(places.shape[1])
-        starts = theta[:, cases]
-        starts[j] = places.ravel()
-        starts[:, ~likelihood.family.bounds.contain(starts).all(axis=0)] = np.nan
+        cases, starts = moved_to(likelihood.family.bounds, theta, j, places)
         points = over_smooth_parameters(likelihood, starts, rows[cases], corners.nonsmooth)
         points.demote(points.found, Status.CORNER)
         yield cases, points

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from helpers.inference.formula.bounds import Bounds
 from helpers.inference.likelihood import Likelihood
 from helpers.inference.maximise.bounded import bounded_newton
 from helpers.inference.maximise.maximum import Maximum
@@ -44,6 +45,18 @@ def nearby_corners(likelihood: Likelihood, theta: Array, rows: Array, j: int, co
     return np.sort(np.hstack(chosen))
 
 
+def moved_to(bounds: Bounds, theta: Array, j: int, places: Array) -> tuple[Array, Array]:
+    """Put parameter j of each column at each place in its row. Return the columns' owners too.
+
+    A point that is out of bounds is NaN.
+    """
+    owners = np.arange(len(places)).repeat(places.shape[1])
+    points = theta[:, owners]
+    points[j] = places.ravel()
+    points[:, ~bounds.contain(points).all(axis=0)] = np.nan
+    return owners, points
+
+
 def best_nearby_corner(
     likelihood: Likelihood, result: Maximum, rows: Array, held: Array, neighbours: int
 ) -> Maximum:
@@ -58,10 +71,8 @@ def best_nearby_corner(
         places, tie = np.hstack([corners, halfway]), 1e-9 + result.rounding[:, None]
         is_corner = np.arange(places.shape[1]) < corners.shape[1]
         bonus = np.where(is_corner, tie, -tie).ravel()  # a corner wins a tie
-        owners = np.repeat(np.arange(len(rows)), places.shape[1])
-        starts, to_beat = result.theta[:, owners], result.value[owners]
-        is_new, starts[j] = starts[j] != places.ravel(), places.ravel()
-        starts[:, ~family.bounds.contain(starts).all(axis=0)] = np.nan
+        owners, starts = moved_to(family.bounds, result.theta, j, places)
+        to_beat, is_new = result.value[owners], starts[j] != result.theta[j, owners]
 
         hopes = highest_to_hope_for(likelihood, starts, rows[owners], held) + bonus
         if (tried := np.flatnonzero(is_new & (hopes >= to_beat))).size == 0:

@@ -8,7 +8,16 @@ import numpy as np
 
 from helpers.inference.formula.family import Family
 from helpers.inference.integrate.tails import log_probability_of_nested
-from helpers.inference.numerics import DOWN, EPSILON, UP, Array, Batch, Evaluation, equal_columns
+from helpers.inference.numerics import (
+    DOWN,
+    EPSILON,
+    UP,
+    Array,
+    Batch,
+    Evaluation,
+    equal_columns,
+    stacked,
+)
 from helpers.inference.sample import Range
 from helpers.inference.terms.interpolation import NODES, interpolation_rule
 
@@ -87,8 +96,8 @@ class LogProbabilities:
         each = log_probability_of_nested(
             self.family, theta[:, points], ends, ranges.covariates, ranges.nested, order
         )
-        (constant_noise,) = self.family.log_density.constant_noise(*theta[:, points])
-        each.noise[:] += EPSILON * abs(each.value) + constant_noise
+        (constant_noise,) = stacked(self.family.log_density.constant_noise(*theta), rows.shape)
+        each.noise[:] += EPSILON * abs(each.value) + constant_noise[points]
         errors = np.where(ranges.weight_error == 0, 0, each.value * ranges.weight_error)
         each.parts *= ranges.weight
         each.noise[:] = abs(each.noise)  # errors never cancel
